@@ -1,0 +1,31 @@
+"""Fast, exact clustering.
+
+Public names load on first use, so that `import leiju` pulls in neither NumPy nor Numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from leiju import metrics as metrics
+    from leiju.centroid.kmeans import KMeans as KMeans
+
+_SUBMODULES = ("metrics",)
+_HOMES = {
+    "KMeans": "centroid.kmeans",
+}
+
+__all__ = [*_HOMES, *_SUBMODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"leiju.{name}")
+    if name in _HOMES:
+        globals()[name] = getattr(import_module(f"leiju.{_HOMES[name]}"), name)
+        return globals()[name]
+    raise AttributeError(f"module 'leiju' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

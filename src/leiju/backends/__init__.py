@@ -1,0 +1,1 @@
+"""Back ends hold the rows and answer bulk questions about them. None owns a convergence loop."""

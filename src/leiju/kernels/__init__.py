@@ -1,0 +1,1 @@
+"""Compiled building blocks: vectors, distances, tiles and threads."""
