@@ -1,0 +1,60 @@
+"""Checks on what callers pass in. Plain arrays skip scikit-learn's slower checks, which handle all else."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import assert_all_finite, check_array
+from sklearn.utils.validation import _check_sample_weight, validate_data
+
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+def _is_plain(X: Any) -> bool:
+    return type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FLOATS and X.size > 0
+
+
+def as_matrix(X: Any, estimator: Any = None, *, reset: bool = True, accept_sparse: bool = False) -> Any:
+    """X as a C-ordered float32 or float64 array, or as CSR without repeated entries. It is never written to.
+
+    With an estimator, record (`reset`) or check its `n_features_in_` and `feature_names_in_`. The values are not
+    read: call `check_finite`, unless a kernel that reads them anyway will notice NaN and infinity.
+    """
+    if _is_plain(X) and not hasattr(estimator, "feature_names_in_"):
+        if estimator is not None and reset:
+            estimator.n_features_in_ = X.shape[1]
+        if getattr(estimator, "n_features_in_", X.shape[1]) == X.shape[1]:
+            return np.ascontiguousarray(X)
+    rules = {"accept_sparse": accept_sparse and "csr", "dtype": list(_FLOATS), "ensure_all_finite": False}
+    X = check_array(X, **rules) if estimator is None else validate_data(estimator, X, reset=reset, **rules)
+    if not sparse.issparse(X):
+        return np.ascontiguousarray(X)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def check_finite(X: Any) -> None:
+    """Raise a ValueError that says where the first NaN or infinity is."""
+    values = X.data if sparse.issparse(X) else X
+    try:
+        assert_all_finite(values)
+    except ValueError:
+        first = int(np.isfinite(values).argmin())
+        row, column = (axis[first] for axis in X.tocoo().coords) if sparse.issparse(X) else divmod(first, X.shape[1])
+        cause = "NaN" if np.isnan(values.flat[first]) else "infinity"
+        raise ValueError(
+            f"Input X contains {cause}, first at row {row}, column {column}. Fill in or drop such values."
+        ) from None
+
+
+def as_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
+    """One finite, non-negative float64 a row, not all zero; or None if no weights were given."""
+    if sample_weight is None:
+        return None
+    weights = _check_sample_weight(sample_weight, np.empty((rows, 0)), dtype=np.float64, ensure_non_negative=True)
+    if not weights.any():
+        raise ValueError("All sample weights are zero: at least one row needs a positive weight.")
+    return weights
