@@ -1,1 +1,6 @@
-"""Scores for a clustering."""
+"""Distances, and scores for a clustering."""
+
+from leiju.metrics.pairwise import pairwise_distances
+from leiju.metrics.silhouette import silhouette_samples, silhouette_score
+
+__all__ = ["pairwise_distances", "silhouette_samples", "silhouette_score"]

@@ -1,0 +1,71 @@
+"""Two sets of prepared rows and the distance between them: what every walk over tiles starts from."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from scipy import sparse
+
+from leiju.kernels.distance_matrix import largest_magnitude, mirror, write_distances
+from leiju.kernels.distances import Distance, Minkowski, SteepMinkowski
+from leiju.kernels.given_distances import Callback
+from leiju.kernels.memory import read_only
+from leiju.kernels.sparse_tiles import SparseRows
+from leiju.kernels.threads import parallel_map, run_spans, spans
+from leiju.kernels.tiles import DEPTH, WIDTH, new_panel
+
+Result = TypeVar("Result")
+
+_CYCLES_A_COLUMN = {Callback: 5000.0, SteepMinkowski: 100.0, Minkowski: 10.0}
+
+
+class Pairs(NamedTuple):
+    """Queries and references are both C-ordered float arrays or both CSR. Index them to choose or reorder rows."""
+
+    distance: Distance
+    queries: Any
+    references: Any
+    owner: object = None
+    """Whatever `distance` points to, which must stay alive."""
+
+    def cycles(self) -> float:
+        """The rough cost of one pair in a tile."""
+        rows = self.references
+        columns = 2 * rows.nnz / rows.shape[0] if sparse.issparse(rows) else rows.shape[1]
+        return 1 + columns * _CYCLES_A_COLUMN.get(type(self.distance), 2 / WIDTH)
+
+    def run(self, task: Callable[[int, int], Result], tasks: list[tuple[int, int]]) -> list[Result]:
+        """`task(start, stop)` for each span. A Python distance is called from this thread only."""
+        if isinstance(self.distance, Callback):
+            return [task(*span) for span in tasks]
+        return parallel_map(lambda span: task(*span), tasks)
+
+
+def for_kernels(rows: Any) -> Any:
+    """Queries or references as kernels take them."""
+    return read_only(rows) if isinstance(rows, np.ndarray) else SparseRows.of(rows)
+
+
+def magnitude(rows: Any) -> float:
+    """The greatest absolute value in C-ordered or sparse rows; NaN if they hold one."""
+    values = read_only(rows.reshape(-1) if isinstance(rows, np.ndarray) else np.ascontiguousarray(rows.data))
+    found = run_spans(largest_magnitude, spans(len(values), 0.4), values)
+    return found[0] if len(found) == 1 else float(np.max(found))
+
+
+def distance_matrix(pairs: Pairs, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """All distances, with a row for each reference and a column for each query."""
+    symmetric = pairs.queries is pairs.references
+    across, down = for_kernels(pairs.queries), for_kernels(pairs.references)
+    out = np.empty((down.shape[0], across.shape[0]), dtype)
+    # A block of dense references stays in the cache while the panels pass. Sparse panels are too dear to pack twice.
+    block = 16 * DEPTH if isinstance(down, np.ndarray) else len(out)
+
+    def write(start: int, stop: int) -> None:
+        write_distances(start, stop, pairs.distance, new_panel(across), across, down, block, symmetric, out)
+
+    pairs.run(write, spans(len(out), max(out.shape[1], WIDTH) * pairs.cycles(), DEPTH)[::-1])
+    if symmetric:
+        run_spans(mirror, spans(len(out), len(out)), out)
+    return out

@@ -1,0 +1,49 @@
+"""The plainest reduction over tiles: keep every distance."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leiju.kernels.compiler import kernel
+from leiju.kernels.distances import Distance
+from leiju.kernels.memory import load, load_first, store_first
+from leiju.kernels.tiles import DEPTH, WIDTH, fill_tile, pack_span
+from leiju.kernels.vectors import convert, max_lanes, maximum, reinterpret, splat
+
+
+@kernel
+def write_distances(
+    start: int, stop: int, distance: Distance, panel: Any, across: Any, down: Any, block: int, lower: bool, out: Any
+) -> None:
+    """Set `out[i, j]` to the distance from `across[j]` to `down[i]`, for `block` values of i at a time.
+
+    With `lower`, entries above the diagonal may be left out.
+    """
+    for top in range(start, stop, block):
+        bottom = min(top + block, stop)
+        for left in range(0, bottom if lower else out.shape[1], WIDTH):
+            width = pack_span(distance, panel, across, left, out.shape[1])
+            for first in range(max(top, left) if lower else top, bottom, DEPTH):
+                for j in range(fill_tile(distance, panel, down, first, bottom)):
+                    store_first(out, (first + j, left), width, convert(load(panel.tile, (j, 0), WIDTH), out.dtype.type))
+
+
+@kernel
+def mirror(start: int, stop: int, out: NDArray[Any]) -> None:
+    """Complete some rows of a symmetric matrix from its lower triangle, in squares that stay in the cache."""
+    for top in range(start, stop, 32):
+        for left in range(top, len(out), 32):
+            for i in range(top, min(top + 32, stop)):
+                for j in range(max(left, i + 1), min(left + 32, len(out))):
+                    out[i, j] = out[j, i]
+
+
+@kernel
+def largest_magnitude(start: int, stop: int, values: NDArray[Any]) -> float:
+    """The greatest absolute value, or NaN if there is one: as integers, magnitudes keep their order and NaN is last."""
+    largest = splat(0, WIDTH)
+    for first in range(start, stop, WIDTH):
+        floats = convert(load_first(values, first, stop - first, WIDTH), np.float64)
+        largest = maximum(largest, reinterpret(floats, np.int64) & 0x7FFFFFFFFFFFFFFF)
+    return max_lanes(reinterpret(splat(max_lanes(largest), 1), np.float64))

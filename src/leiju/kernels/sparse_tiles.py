@@ -1,0 +1,115 @@
+"""Tiles of sparse rows, for the distances whose total is a plain sum that two zeros add nothing to."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+from leiju.kernels.compiler import OPTIONS, inline
+from leiju.kernels.distances import Distance, add, finish
+from leiju.kernels.memory import aligned, load, load_one, read_only, store
+from leiju.kernels.tile_shape import WIDTH
+from leiju.kernels.vectors import bits, lowest_bit, splat
+
+_CANCELLED = 2.0**-8
+
+
+class SparseRows(NamedTuple):
+    """CSR with sorted columns and no repeated entry, as kernels take it."""
+
+    starts: NDArray[np.int64]
+    columns: NDArray[np.int32]
+    values: NDArray[np.float64]
+    shape: tuple[int, int]
+
+    @classmethod
+    def of(cls, matrix: Any) -> "SparseRows":
+        """The rows of a SciPy matrix in canonical CSR form."""
+        parts = (matrix.indptr, np.int64), (matrix.indices, np.int32), (matrix.data, np.float64)
+        starts, columns, values = (read_only(np.ascontiguousarray(part, dtype)) for part, dtype in parts)
+        return cls(starts, columns, values, matrix.shape)
+
+
+class SparsePanel(NamedTuple):
+    """A panel that holds only the columns in which some query has an entry."""
+
+    numbers: NDArray[np.intp]
+    tile: NDArray[np.float64]
+    values: NDArray[np.float64]
+    """A vector for each slot. Slot 0 is all zeros."""
+    slots: NDArray[np.int32]
+    """The slot of each column."""
+    used: NDArray[np.int32]
+    """The number of slots in use, then the column of each."""
+    sizes: NDArray[np.float64]
+    """Each query's total against a row of zeros."""
+    queries: SparseRows
+
+    @classmethod
+    def empty(cls, numbers: NDArray[np.intp], tile: NDArray[np.float64], queries: SparseRows) -> "SparsePanel":
+        """A panel with room for any of these queries."""
+        room = 1 + min(queries.shape[1], len(queries.values))
+        slots, used = np.zeros(queries.shape[1], np.int32), np.zeros(room, np.int32)
+        return cls(numbers, tile, aligned((room, WIDTH), np.float64), slots, used, np.zeros(WIDTH), queries)
+
+
+@inline
+def _slot_for(panel: SparsePanel, column: int) -> int:
+    if panel.slots[column] == 0:
+        panel.used[0] += 1
+        panel.slots[column], panel.used[panel.used[0]] = panel.used[0], column
+        store(panel.values, (panel.used[0], 0), splat(0.0, WIDTH))
+    return panel.slots[column]
+
+
+def pack_sparse(distance: Distance, panel: SparsePanel, queries: SparseRows) -> None:
+    """Forget the panel's queries and take those in `panel.numbers`."""
+    for slot in range(1, panel.used[0] + 1):
+        panel.slots[panel.used[slot]] = 0
+    panel.used[0] = 0
+    for place in range(WIDTH):
+        row, size = panel.numbers[place], splat(0.0, 1)
+        for entry in range(queries.starts[row], queries.starts[row + 1]):
+            value = load(queries.values, entry, 1)
+            store(panel.values, (_slot_for(panel, queries.columns[entry]), place), value)
+            size = add(distance, size, value, splat(0.0, 1), 0)
+        store(panel.sizes, place, size)
+
+
+@register_jitable(**OPTIONS)
+def merge_rows(distance: Distance, queries: SparseRows, i: int, references: SparseRows, j: int) -> Any:
+    """The total of one pair, column by column as for dense rows."""
+    a, a_stop, b, b_stop = queries.starts[i], queries.starts[i + 1], references.starts[j], references.starts[j + 1]
+    total, beyond = splat(0.0, 1), queries.shape[1]
+    while a < a_stop or b < b_stop:
+        left = queries.columns[a] if a < a_stop else beyond
+        right = references.columns[b] if b < b_stop else beyond
+        x = queries.values[a] if left <= right else 0.0
+        y = references.values[b] if right <= left else 0.0
+        total = add(distance, total, splat(x, 1), splat(y, 1), 0)
+        a, b = a + (left <= right), b + (right <= left)
+    return total
+
+
+def fill_sparse(distance: Distance, panel: Any, rows: SparseRows, first: int, count: int, finished: bool) -> None:
+    """Visit the reference's entries only. The query's other entries add its size, less the part that was visited.
+
+    That subtraction errs by a few roundings of the size, so a total far below the size is summed again by merging.
+    """
+    sizes, zeros = load(panel.sizes, 0, WIDTH), splat(0.0, WIDTH)
+    for j in range(count):
+        total = visited = zeros
+        for entry in range(rows.starts[first + j], rows.starts[first + j + 1]):
+            queries = load(panel.values, (load_one(panel.slots, load_one(rows.columns, entry)), 0), WIDTH)
+            total = add(distance, total, queries, splat(load_one(rows.values, entry), WIDTH), 0)
+            visited = add(distance, visited, queries, zeros, 0)
+        total += sizes - visited
+        store(panel.tile, (j, 0), total)
+        doubtful = bits(total < sizes * _CANCELLED)
+        while doubtful:
+            place = lowest_bit(doubtful)
+            store(panel.tile, (j, place), merge_rows(distance, panel.queries, panel.numbers[place], rows, first + j))
+            doubtful &= doubtful - 1
+        if finished:
+            store(panel.tile, (j, 0), finish(distance, load(panel.tile, (j, 0), WIDTH)))

@@ -1,0 +1,175 @@
+"""The silhouette (Rousseeuw 1987): how much nearer a row is to its own cluster than to the next."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state, column_or_1d
+
+from leiju.backends.mean_distances import nearest_cluster
+from leiju.backends.pairs import Pairs
+from leiju.inputs import as_weights
+from leiju.kernels.given_distances import Precomputed
+from leiju.metrics.spaces import Metric, Space
+
+Floats = NDArray[np.float64]
+Labels = NDArray[np.intp]
+
+
+def encode_labels(labels: Any, rows: int, noise: Any = None) -> Labels:
+    """Labels of any kind as numbers from 0, with -1 for those equal to `noise`."""
+    labels = labels if type(labels) is np.ndarray and labels.ndim == 1 else column_or_1d(labels, warn=True)
+    if len(labels) != rows:
+        raise ValueError(f"Found inconsistent numbers of samples: {rows} rows, but {len(labels)} labels.")
+    if labels.dtype.kind == "O":
+        try:
+            if (labels != labels).any():
+                raise TypeError
+        except TypeError:
+            raise ValueError(
+                "The labels contain missing values. Give those rows a label, and pass it as noise."
+            ) from None
+        codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
+        numbers = np.array([codes[label] for label in labels], np.intp)
+    elif labels.dtype.kind == "f" and not np.isfinite(labels).all():
+        raise ValueError("The labels contain NaN or infinity. Give those rows a label, and pass it as noise.")
+    else:
+        numbers = np.unique(labels, return_inverse=True)[1]
+    return numbers if noise is None else np.where(labels == noise, -1, numbers)
+
+
+def _masses(labels: Labels, weights: Floats) -> Floats:
+    """The weight of each cluster, then a zero for the label -1 to find."""
+    return np.append(np.bincount(labels + 1, weights)[1:], 0)
+
+
+def _widths(labels: Labels, weights: Floats, own: Floats, other: Floats) -> Floats:
+    """A row leaves one copy of itself out of its own cluster, or all of itself if it weighs less than 1."""
+    companions = _masses(labels, weights)[labels] - np.minimum(weights, 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        within = own / companions
+        widths = (other - within) / np.maximum(within, other)
+    widths[(companions <= 0) | (within == other)] = 0
+    widths[labels < 0] = np.nan
+    return widths
+
+
+def _silhouettes(pairs: Pairs, labellings: Labels, weights: Floats) -> Floats:
+    """Every row's silhouette under each of several encoded labellings, each with at least two clusters of some weight.
+
+    This is where the bulk work is handed to a back end.
+    """
+    if isinstance(pairs.distance, Precomputed):
+        diagonal = pairs.distance.matrix.diagonal()
+        if diagonal.max() > 100 * np.finfo(diagonal.dtype).eps:
+            raise ValueError("The precomputed distance matrix contains non-zero elements on the diagonal.")
+    found = nearest_cluster(pairs, labellings, weights, labellings)
+    if not np.isfinite(found.own).all() or not np.isfinite(found.other).all():
+        raise ValueError("Some distances are infinite or undefined, as between rows with no column known in both.")
+    return np.array([_widths(labels, weights, *parts) for labels, *parts in zip(labellings, *found[:2], strict=True)])
+
+
+def _mean(widths: Floats, weights: Floats) -> float:
+    """The weighted mean of the silhouettes that are not NaN."""
+    scored = ~np.isnan(widths)
+    return float((widths[scored] * weights[scored]).sum() / weights[scored].sum())
+
+
+def _is_scorable(labels: Labels, weights: Floats) -> bool:
+    return bool(1 < np.count_nonzero(_masses(labels, weights)) < np.ceil(weights[labels >= 0]).sum())
+
+
+def mean_silhouettes(pairs: Pairs, labellings: Labels, weights: Floats) -> Floats:
+    """The score of each of several encoded labellings, which share the work; NaN for one that has no silhouette."""
+    scores, scorable = np.full(len(labellings), np.nan), [_is_scorable(labels, weights) for labels in labellings]
+    if any(scorable):
+        scores[scorable] = [_mean(widths, weights) for widths in _silhouettes(pairs, labellings[scorable], weights)]
+    return scores
+
+
+def _checked(space: Space, labels: Any, sample_weight: Any, noise: Any) -> tuple[Labels, Floats]:
+    rows = space.rows.shape[0]
+    weights = as_weights(sample_weight, rows)
+    return encode_labels(labels, rows, noise), np.ones(rows) if weights is None else weights
+
+
+def _one_labelling(space: Space, labels: Labels, weights: Floats) -> Floats:
+    if not _is_scorable(labels, weights):
+        clusters = np.count_nonzero(_masses(labels, weights))
+        raise ValueError(f"Number of labels is {clusters}. Valid values are 2 to n_samples - 1 (inclusive).")
+    return _silhouettes(space.pairs(), labels[None], weights)[0]
+
+
+def silhouette_samples(
+    X: Any, labels: Any, *, metric: Metric = "euclidean", sample_weight: Any = None, noise: Any = None, **kwds: Any
+) -> Floats:
+    """Each row's silhouette, exactly and in linear memory.
+
+    With a the mean distance to the other rows of its cluster and b the least mean distance to another cluster, it is
+    (b - a) / max(a, b), and 0 for a row that is alone in its cluster.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or data frame of shape (n, d), or (n, n) for "precomputed"
+    labels : array of shape (n,)
+    metric : str or callable, default="euclidean"
+        As for `pairwise_distances`.
+    sample_weight : array of shape (n,), optional
+        Whole weights act as repeated rows. A row of weight zero is scored, but counts for nothing.
+    noise : label, optional
+        Rows with this label, usually -1, belong to no cluster. They count for nothing and score NaN.
+    **kwds
+        The metric's own parameters.
+
+    Returns
+    -------
+    float64 ndarray of shape (n,)
+
+    Examples
+    --------
+    >>> from leiju.metrics import silhouette_samples
+    >>> silhouette_samples([[0], [1], [10], [11], [60]], [0, 0, 1, 1, -1], noise=-1).round(3)
+    array([0.905, 0.895, 0.895, 0.905,   nan])
+    """
+    space = Space(X, metric, kwds)
+    return _one_labelling(space, *_checked(space, labels, sample_weight, noise))
+
+
+def silhouette_score(
+    X: Any,
+    labels: Any,
+    *,
+    metric: Metric = "euclidean",
+    sample_size: int | None = None,
+    random_state: Any = None,
+    sample_weight: Any = None,
+    noise: Any = None,
+    **kwds: Any,
+) -> float:
+    """The mean silhouette, from -1 for misplaced rows to 1 for tight clusters far apart.
+
+    Parameters
+    ----------
+    X, labels, metric, sample_weight, noise, **kwds
+        As for `silhouette_samples`. The mean is weighted, and leaves noise out.
+    sample_size : int, optional
+        Score only so many rows, drawn at random, among themselves.
+    random_state : int or RandomState, optional
+        Fixes that draw, which is the one that scikit-learn makes.
+
+    Examples
+    --------
+    >>> from leiju.metrics import silhouette_score
+    >>> round(silhouette_score([[0], [1], [10], [11], [-50], [60]], [0, 0, 1, 1, -1, -1], noise=-1), 3)
+    0.9
+    """
+    space = Space(X, metric, kwds)
+    labels, weights = _checked(space, labels, sample_weight, noise)
+    if sample_size is not None:
+        if not isinstance(sample_size, Integral) or sample_size < 1:
+            raise ValueError(f"sample_size must be a positive whole number or None, not {sample_size!r}.")
+        generator = np.random.RandomState() if random_state is None else check_random_state(random_state)
+        chosen = generator.permutation(len(labels))[:sample_size]
+        space, labels, weights = space.take(chosen), labels[chosen], weights[chosen]
+    return _mean(_one_labelling(space, labels, weights), weights)
