@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from leiju import metrics as metrics
     from leiju.centroid.kmeans import KMeans as KMeans
+    from leiju.selection.cluster_count import choose_k as choose_k
 
 _SUBMODULES = ("metrics",)
 _HOMES = {
     "KMeans": "centroid.kmeans",
+    "choose_k": "selection.cluster_count",
 }
 
 __all__ = [*_HOMES, *_SUBMODULES]
