@@ -8,12 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from leiju import metrics as metrics
+    from leiju.centroid.functions import k_means as k_means
+    from leiju.centroid.functions import kmeans_plusplus as kmeans_plusplus
     from leiju.centroid.kmeans import KMeans as KMeans
+    from leiju.classify.mean_distance import MeanDistanceClassifier as MeanDistanceClassifier
+    from leiju.classify.neighbours import KNeighborsClassifier as KNeighborsClassifier
     from leiju.selection.cluster_count import choose_k as choose_k
 
 _SUBMODULES = ("metrics",)
 _HOMES = {
     "KMeans": "centroid.kmeans",
+    "k_means": "centroid.functions",
+    "kmeans_plusplus": "centroid.functions",
+    "KNeighborsClassifier": "classify.neighbours",
+    "MeanDistanceClassifier": "classify.mean_distance",
     "choose_k": "selection.cluster_count",
 }
 

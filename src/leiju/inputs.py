@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import assert_all_finite, check_array
+from sklearn.utils import assert_all_finite, check_array, check_random_state
 from sklearn.utils.validation import _check_sample_weight, validate_data
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
@@ -58,3 +58,8 @@ def as_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
     if not weights.any():
         raise ValueError("All sample weights are zero: at least one row needs a positive weight.")
     return weights
+
+
+def as_random(random_state: Any) -> np.random.RandomState:
+    """A generator for a seed or generator. None gives fresh entropy: NumPy's global generator is never touched."""
+    return np.random.RandomState() if random_state is None else check_random_state(random_state)

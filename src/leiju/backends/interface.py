@@ -26,7 +26,7 @@ class Tally(NamedTuple):
     moved: int
     """How many rows changed cluster. Against centres of another number, or none, all did."""
     cost: float
-    """The weighted SSE about the given centres."""
+    """The weighted SSE about the given centres, right to ten digits at least: it becomes `inertia_`."""
     empty: int
     """How many clusters have no rows."""
 
@@ -104,9 +104,6 @@ class Assigner(Protocol):
 
     def labels(self) -> Resident:
         """The latest assignment as int32, in an array that later assignments leave alone."""
-
-    def inertia(self) -> float:
-        """The latest `Tally.cost`, summed afresh from the rows."""
 
 
 class Rows(Assigner, Protocol):

@@ -1,0 +1,1 @@
+"""The back end for rows in memory, on this machine's cores."""

@@ -1,0 +1,132 @@
+"""Dense rows in memory."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leiju.backends.interface import Census, Floats, NotFiniteError, Tally
+from leiju.backends.local.bounds import Bounds, sweep_cycles
+from leiju.backends.local.ledger import Ledger
+from leiju.backends.local.seeder import DenseSeeder
+from leiju.kernels.assign.margins import sweep_margins
+from leiju.kernels.assign.moves import empty_moves
+from leiju.kernels.assign.panels import empty_panels, lay_out
+from leiju.kernels.assign.seeds import find_farthest
+from leiju.kernels.lattice import encode_rows, frame_for, word_count
+from leiju.kernels.memory import read_only
+from leiju.kernels.points import BLOCK, Points, find_unit_scales, padded
+from leiju.kernels.threads import parallel_map, run_spans, spans
+
+_NOTHING = read_only(np.empty(0))
+_STRETCH_WORDS = 100_000  # What `nearest` encodes at a time stays in the cache until it is scored.
+
+
+class DenseRows:
+    """Implements `leiju.backends.interface.Rows` for a C-ordered float32 or float64 array."""
+
+    def __init__(self, X: NDArray[Any], weights: Floats | None = None, spherical: bool = False) -> None:
+        self.shape, self.spherical, values, scales = (X.shape[0], X.shape[1]), spherical, read_only(X), _NOTHING
+        if spherical:
+            scales = np.empty(len(X))
+            run_spans(find_unit_scales, spans(len(X), 10 + X.shape[1] / 2), values, scales)
+            if not scales.all():
+                weights = (scales != 0) * (1.0 if weights is None else weights)
+        self._weights = weights
+        self.points = Points(values, read_only(scales), _NOTHING if weights is None else read_only(weights))
+        self.frame = frame_for(self.points)
+        self.centres = np.empty((0, X.shape[1]))
+
+    @cached_property
+    def _words(self) -> NDArray[np.uint32]:
+        rows, columns = self.shape
+        words = np.empty((rows, word_count(columns)), np.uint32)
+        if not all(run_spans(encode_rows, spans(rows, 8 + columns), self.points, self.frame, words, 0)):
+            raise NotFiniteError
+        return words
+
+    def weights(self) -> Floats | None:
+        return self._weights
+
+    def take(self, numbers: NDArray[np.intp]) -> Floats:
+        rows = self.points.values[numbers].astype(np.float64, copy=False)
+        return rows * self.points.scales[numbers, None] if self.spherical else rows
+
+    def seeder(self, first: Floats) -> DenseSeeder:
+        return DenseSeeder(self.points, first)
+
+    def place(self, centres: NDArray[Any]) -> Floats:
+        centres = np.array(centres, np.float64, order="C")
+        return unit_rows(centres, centres) if self.spherical else centres
+
+    def fetch(self, centres: Floats) -> Floats:
+        return centres.copy()
+
+    def assign(self, centres: Floats) -> Tally:
+        if len(centres) != len(self.centres):
+            self.__dict__.pop("bounds", None)  # Free the old bounds before making the new.
+            self.moves = empty_moves(self.shape[0])
+            self.bounds = Bounds(self.points, self.frame, self._words, self.moves, centres)
+            self.ledger = Ledger(self.points, self.moves, centres)
+        self.centres = centres
+        tally = self.ledger.update(centres, self.bounds.sweep(centres))
+        if self.spherical:
+            directions = unit_rows(tally.centres, centres)
+            tally = tally._replace(centres=directions, shift=float(((directions - centres) ** 2).sum()))
+        return tally
+
+    def refill(self) -> Floats | None:
+        empty = np.flatnonzero(self.census().weights == 0)
+
+        def search(span: tuple[int, int]) -> tuple[Floats, NDArray[np.intp]]:
+            found = np.zeros(len(empty)), np.zeros(len(empty), np.intp)
+            find_farthest(*span, self.points, self.moves.labels, self.centres, *found)
+            return found
+
+        distances, rows = map(np.concatenate, zip(*parallel_map(search, spans(*self.shape)), strict=True))
+        distances, firsts = np.unique(distances, return_index=True)
+        rows = rows[firsts[distances > 0]][::-1][: len(empty)]
+        centres = self.centres.copy()
+        centres[empty[: len(rows)]] = self.take(rows)
+        return centres if len(rows) else None
+
+    def census(self) -> Census:
+        return self.ledger.census()
+
+    def variance(self) -> float:
+        return self.census().variance()
+
+    def labels(self) -> NDArray[np.int32]:
+        return self._finish(self.moves.labels[: self.shape[0]].astype(np.int32))
+
+    def nearest(self, centres: Floats) -> NDArray[np.int32]:
+        (rows, columns), k = self.shape, len(centres)
+        panels, width = empty_panels(np.arange(k), columns), word_count(columns)
+        labels, error = np.empty(padded(rows, BLOCK), np.uint32), lay_out(centres, self.frame, panels)
+
+        def label(span: tuple[int, int]) -> None:
+            size = padded(min(span[1] - span[0], _STRETCH_WORDS // width + 1), BLOCK)
+            words, moves = np.empty((size, width), np.uint32), empty_moves(size)
+            bounds = np.empty(size, np.float32), np.empty(k, np.float32)
+            for start in range(*span, size):
+                stop = min(start + size, span[1])
+                if not encode_rows(start, stop, self.points, self.frame, words, start):
+                    raise NotFiniteError
+                shared = words, panels, self.frame.scale, error, moves._replace(labels=labels[start:])
+                sweep_margins(0, stop - start, self.points, start, *shared, *bounds, True)
+
+        parallel_map(label, spans(rows, columns + sweep_cycles(k, width), BLOCK))
+        return self._finish(labels[:rows].view(np.int32))
+
+    def _finish(self, labels: NDArray[np.int32]) -> NDArray[np.int32]:
+        if self.spherical:
+            labels[self.points.scales == 0] = 0
+        return labels
+
+
+def unit_rows(rows: Floats, fallback: Floats) -> Floats:
+    """Rows scaled to unit length. A row of zeros is replaced by that row of `fallback`."""
+    scales = np.empty(len(rows))
+    find_unit_scales(0, len(rows), read_only(rows), scales)
+    return np.where(scales[:, None] != 0, rows * scales[:, None], fallback)

@@ -1,0 +1,73 @@
+"""Where k-means starts."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leiju.backends.interface import Resident, Rows, Seeder
+
+RowNumbers = NDArray[np.intp]
+
+_LEAST_SUPPORT = 0.05  # Of an average cluster's weight: a far row that attracts less is taken for an outlier.
+
+
+def plusplus(rows: Rows, k: int, random: np.random.RandomState, trials: int | None = None) -> RowNumbers:
+    """Greedy k-means++ (Arthur and Vassilvitskii 2007): draw a few rows by squared distance, keep the most useful.
+
+    It uses `random` as scikit-learn does, so one seed picks the same rows in both.
+    """
+    weights, fraction = rows.weights(), random.random_sample()
+    if weights is None:
+        first = int(fraction * rows.shape[0])
+    else:
+        running = np.cumsum(weights)
+        first = int(np.searchsorted(running / running[-1], fraction, side="right"))
+    seeder = rows.seeder(rows.take(np.array([first]))[0])
+    for fractions in random.random_sample((k - 1, trials or 2 + int(math.log(k)))):
+        seeder.keep(_first_best(seeder.try_out(seeder.draw(fractions)).gains))
+    return np.concatenate([[first], seeder.kept()])
+
+
+def _first_best(gains: Resident) -> Resident:
+    """Gains that differ only by rounding count as equal, so that every back end picks the same."""
+    return ((gains >= gains.max() * (1 - 1e-11)) * 1).argmax()
+
+
+def at_random(rows: Rows, k: int, random: np.random.RandomState) -> RowNumbers:
+    """Different rows, drawn by weight. If fewer than k have any weight, some are repeated."""
+    weights = rows.weights()
+    weights = np.ones(rows.shape[0]) if weights is None else weights
+    count = min(k, np.count_nonzero(weights))
+    return np.resize(random.choice(len(weights), count, replace=False, p=weights / weights.sum()), k)
+
+
+def farthest(rows: Rows, k: int, _: np.random.RandomState) -> RowNumbers:
+    """The row farthest from the mean, then each time the row farthest from those chosen (Gonzalez 1985)."""
+    rows.assign(rows.place(rows.take(np.array([0]))))
+    census = rows.census()
+    support = _LEAST_SUPPORT * census.weights[0] / k
+    from_mean = rows.seeder(census.means[0])
+    _keep_farthest(from_mean, rows.shape[0], support)
+    first = from_mean.kept()
+    seeder = rows.seeder(rows.take(first)[0])
+    for _round in range(k - 1):
+        _keep_farthest(seeder, rows.shape[0], support)
+    return np.concatenate([first, seeder.kept()])
+
+
+def _keep_farthest(seeder: Seeder, count: int, support: float) -> None:
+    """Keep the farthest row that would attract enough weight, looking at the ranks 0, 1, 2, 4, 8 and so on."""
+    if not seeder.try_out(seeder.ranked(np.array([0]))).weights[0] >= support:
+        ranks = np.array([0, *(1 << power for power in range((count - 1).bit_length()))])
+        seeder.keep(((seeder.try_out(seeder.ranked(ranks)).weights >= support) * 1).argmax())
+    else:
+        seeder.keep(0)
+
+
+STARTS: dict[str, Callable[[Rows, int, np.random.RandomState], RowNumbers]] = {
+    "k-means++": plusplus,
+    "random": at_random,
+    "farthest": farthest,
+}

@@ -1,0 +1,121 @@
+"""Running sums for each cluster, updated for the rows that moved.
+
+Sums are of differences from an anchor near the cluster, so that an offset costs no precision. Rows that have left
+still leave their rounding behind. A cluster is *worn* when that could matter beside what it now holds, as when a far
+outlier has passed through or its rows are all alike; it is then counted afresh about its mean.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leiju.kernels.assign.moves import Moves
+from leiju.kernels.compiler import inline, kernel
+from leiju.kernels.memory import load, load_one, store, store_first
+from leiju.kernels.points import BLOCK, CHUNK, Points, chunk, fetch_soon, scale_of, weight_of
+from leiju.kernels.vectors import lane, multiply_add, splat, sum_lanes
+
+# The last chunk of a cluster's sums holds these. Weight and squares are totalled apart for arrivals and departures.
+_WEIGHT_IN, _SQUARES_IN, _WEIGHT_OUT, _SQUARES_OUT, _COUNT = range(5)
+_LEAST_SCATTER, _LEAST_WEIGHT = 1e-5, 1e-3  # As shares of all that has arrived.
+_UNDERFLOW = 1e-300
+
+
+class Sums(NamedTuple):
+    """The rows are cut into fixed parts, each with sums of its own, so the totals are the same on any threads."""
+
+    anchors: NDArray[np.float64]
+    parts: NDArray[np.float64]
+    """By (part, cluster, column)."""
+    worn: NDArray[np.bool_]
+
+
+@inline
+def _post(points: Points, row: int, sums: Sums, part: int, cluster: int, leaving: bool) -> None:
+    weight, scale, squares = weight_of(points, row), scale_of(points, row), splat(0.0, CHUNK)
+    signed, last = -weight if leaving else weight, sums.anchors.shape[1]
+    for column in range(0, last, CHUNK):
+        offset = chunk(points.values, row, column) * scale - load(sums.anchors, (cluster, column), CHUNK)
+        squares = multiply_add(offset, offset, squares)
+        index = part, cluster, column
+        store(sums.parts, index, multiply_add(offset, signed, load(sums.parts, index, CHUNK)))
+    tail = sums.parts[np.uintp(part), np.uintp(cluster), last:]
+    tail[_WEIGHT_OUT if leaving else _WEIGHT_IN] += weight
+    tail[_SQUARES_OUT if leaving else _SQUARES_IN] += weight * sum_lanes(squares)
+    tail[_COUNT] += -1 if leaving else 1
+
+
+@kernel
+def update_sums(
+    start: int, stop: int, part: int, low: int, high: int, points: Points, moves: Moves, sums: Sums, afresh: bool
+) -> int:
+    """Bring one part's sums up to date for the clusters from `low` up to `high`, and return how many rows arrived.
+
+    It follows the recorded moves or, if `afresh`, counts all the rows of the worn clusters.
+    """
+    arrived = 0
+    for block in range(start, stop, BLOCK):
+        count = min(BLOCK, stop - block) if afresh else np.intp(moves.counts[block // BLOCK])
+        if not afresh and block + BLOCK < stop:
+            for i in range(min(moves.counts[block // BLOCK + 1], 256 // sums.anchors.shape[1] + 1)):
+                fetch_soon(points.values, block + BLOCK + load_one(moves.places, block + BLOCK + i))
+        for i in range(count):
+            row = block + (i if afresh else load_one(moves.places, block + i))
+            if weight_of(points, row) == 0:
+                continue
+            cluster = load_one(moves.labels, row)
+            if low <= cluster < high and (sums.worn[cluster] or not afresh):
+                _post(points, row, sums, part, cluster, False)
+                arrived += 1
+            source = load_one(moves.sources, block + i)
+            if not afresh and low <= source < high:
+                _post(points, row, sums, part, source, True)
+    return arrived
+
+
+@inline
+def _total(sums: Sums, cluster: int, column: int) -> Any:
+    total = load(sums.parts, (0, cluster, column), CHUNK)
+    for part in range(1, len(sums.parts)):
+        total += load(sums.parts, (part, cluster, column), CHUNK)
+    return total
+
+
+@kernel
+def take_stock(
+    sums: Sums, centres: NDArray[np.float64], means: NDArray[np.float64], figures: NDArray[np.float64]
+) -> tuple[float, float, int, int]:
+    """Write each cluster's mean, and its weight and scatter as the two rows of `figures`.
+
+    Worn clusters are flagged, anchored at their means and cleared, ready to be counted afresh. The result is the
+    summed squared distance from centres to means, the SSE about the centres, and how many are empty and worn.
+    """
+    (k, columns), last = centres.shape, sums.anchors.shape[1]
+    shift, cost, empty, worn = 0.0, 0.0, 0, 0
+    for cluster in range(k):
+        tail = _total(sums, cluster, last)
+        occupied = lane(tail, _COUNT) > 0
+        weight = lane(tail, _WEIGHT_IN) - lane(tail, _WEIGHT_OUT) if occupied else 0.0
+        offsets = steps = splat(0.0, CHUNK)
+        for column in range(0, last, CHUNK):
+            centre = mean = chunk(centres, cluster, column)
+            if weight > 0:
+                anchor, offset = load(sums.anchors, (cluster, column), CHUNK), _total(sums, cluster, column) / weight
+                mean, step = anchor + offset, anchor - centre + offset
+                offsets, steps = multiply_add(offset, offset, offsets), multiply_add(step, step, steps)
+            store_first(means, (cluster, column), columns - column, mean)
+        scatter = lane(tail, _SQUARES_IN) - lane(tail, _SQUARES_OUT) - weight * sum_lanes(offsets) if occupied else 0.0
+        scatter = max(scatter, 0.0)
+        blurred = scatter + _UNDERFLOW < _LEAST_SCATTER * lane(tail, _SQUARES_IN)
+        sums.worn[cluster] = occupied & (blurred | (weight < _LEAST_WEIGHT * lane(tail, _WEIGHT_IN)))
+        if sums.worn[cluster]:
+            for column in range(0, last + CHUNK, CHUNK):
+                if column < last:
+                    store(sums.anchors, (cluster, column), chunk(means, cluster, column))
+                for part in range(len(sums.parts)):
+                    store(sums.parts, (part, cluster, column), splat(0.0, CHUNK))
+        figures[0, cluster], figures[1, cluster] = weight, scatter
+        shift, cost = shift + sum_lanes(steps), cost + scatter + weight * sum_lanes(steps)
+        empty, worn = empty + (not occupied), worn + sums.worn[cluster]
+    return shift, cost, empty, worn
