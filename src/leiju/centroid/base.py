@@ -70,7 +70,7 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
                 raise ValueError(
                     f"The shape of the initial centers {centres.shape} does not match the number of {what} {size}."
                 )
-        if not np.abs(centres).max() < 1e145:
+        if not float(np.abs(centres).max()) < 1e145:
             raise ValueError("The initial centers hold NaN, infinity or values too large to square.")
         return rows.place(centres)
 
