@@ -1,6 +1,5 @@
 """Dense rows in memory."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,8 @@ from numpy.typing import NDArray
 
 from leiju.backends.interface import Census, Floats, NotFiniteError, Tally
 from leiju.backends.local.bounds import Bounds, sweep_cycles
+from leiju.backends.local.centres import refilled, unit_rows
+from leiju.backends.local.cells import Cells, suits_cells
 from leiju.backends.local.ledger import Ledger
 from leiju.backends.local.seeder import DenseSeeder
 from leiju.kernels.assign.margins import sweep_margins
@@ -38,14 +39,6 @@ class DenseRows:
         self.frame = frame_for(self.points)
         self.centres = np.empty((0, X.shape[1]))
 
-    @cached_property
-    def _words(self) -> NDArray[np.uint32]:
-        rows, columns = self.shape
-        words = np.empty((rows, word_count(columns)), np.uint32)
-        if not all(run_spans(encode_rows, spans(rows, 8 + columns), self.points, self.frame, words, 0)):
-            raise NotFiniteError
-        return words
-
     def weights(self) -> Floats | None:
         return self._weights
 
@@ -64,32 +57,26 @@ class DenseRows:
         return centres.copy()
 
     def assign(self, centres: Floats) -> Tally:
-        if len(centres) != len(self.centres):
-            self.__dict__.pop("bounds", None)  # Free the old bounds before making the new.
-            self.moves = empty_moves(self.shape[0])
-            self.bounds = Bounds(self.points, self.frame, self._words, self.moves, centres)
-            self.ledger = Ledger(self.points, self.moves, centres)
-        self.centres = centres
-        tally = self.ledger.update(centres, self.bounds.sweep(centres))
+        fresh, self.centres = not len(self.centres), centres
+        if fresh:
+            self.sweeper = (Cells if suits_cells(self.points) else Bounds)(self.points, self.frame)
+            self.ledger = Ledger(self.sweeper.points, self.sweeper.moves, self.shape[0], len(centres))
+        tally = self.ledger.update(centres, self.sweeper.sweep(centres, fresh))
         if self.spherical:
             directions = unit_rows(tally.centres, centres)
             tally = tally._replace(centres=directions, shift=float(((directions - centres) ** 2).sum()))
         return tally
 
     def refill(self) -> Floats | None:
-        empty = np.flatnonzero(self.census().weights == 0)
+        empty, labels = np.flatnonzero(self.census().weights == 0), self.sweeper.labels().view(np.uint32)
 
         def search(span: tuple[int, int]) -> tuple[Floats, NDArray[np.intp]]:
             found = np.zeros(len(empty)), np.zeros(len(empty), np.intp)
-            find_farthest(*span, self.points, self.moves.labels, self.centres, *found)
+            find_farthest(*span, self.points, labels, self.centres, *found)
             return found
 
         distances, rows = map(np.concatenate, zip(*parallel_map(search, spans(*self.shape)), strict=True))
-        distances, firsts = np.unique(distances, return_index=True)
-        rows = rows[firsts[distances > 0]][::-1][: len(empty)]
-        centres = self.centres.copy()
-        centres[empty[: len(rows)]] = self.take(rows)
-        return centres if len(rows) else None
+        return refilled(self.centres, empty, distances, rows, self.take)
 
     def census(self) -> Census:
         return self.ledger.census()
@@ -98,7 +85,7 @@ class DenseRows:
         return self.census().variance()
 
     def labels(self) -> NDArray[np.int32]:
-        return self._finish(self.moves.labels[: self.shape[0]].astype(np.int32))
+        return self._finish(self.sweeper.labels())
 
     def nearest(self, centres: Floats) -> NDArray[np.int32]:
         (rows, columns), k = self.shape, len(centres)
@@ -123,10 +110,3 @@ class DenseRows:
         if self.spherical:
             labels[self.points.scales == 0] = 0
         return labels
-
-
-def unit_rows(rows: Floats, fallback: Floats) -> Floats:
-    """Rows scaled to unit length. A row of zeros is replaced by that row of `fallback`."""
-    scales = np.empty(len(rows))
-    find_unit_scales(0, len(rows), read_only(rows), scales)
-    return np.where(scales[:, None] != 0, rows * scales[:, None], fallback)

@@ -1,4 +1,6 @@
-"""Seeding on dense rows."""
+"""Seeding on rows in memory."""
+
+from abc import ABC, abstractmethod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,20 +12,13 @@ from leiju.kernels.points import BLOCK, Points, padded
 from leiju.kernels.threads import run_spans, spans
 
 
-class DenseSeeder:
-    """Implements `leiju.backends.interface.Seeder`."""
+class LocalSeeder(ABC):
+    """Implements `leiju.backends.interface.Seeder`, but for measuring. Of `points` it reads the number and weights."""
 
-    def __init__(self, points: Points, first: Floats) -> None:
-        rows, columns = points.values.shape
-        size = padded(rows, BLOCK)
-        self.points, self.tasks = points, spans(rows, 4 + columns, BLOCK)
+    def __init__(self, points: Points) -> None:
+        size = padded(len(points.values), BLOCK)
+        self.points, self.rows, self.results = points, list[int](), np.empty((size // BLOCK, 2, TRIALS))
         self.closest = Closest(np.zeros(size), np.zeros(size, np.uint32), np.zeros(size // BLOCK))
-        self.seeds, self.rows = np.empty((16, columns)), list[int]()
-        self.lanes, self.results = aligned((columns, TRIALS), np.float64), np.empty((size // BLOCK, 2, TRIALS))
-        self.flags = [np.ones(size, np.uint8)]
-        self._add(first, self.flags[0], 1)
-        if not self.closest.totals.sum() < 1e300:
-            raise NotFiniteError
 
     def draw(self, fractions: Floats) -> NDArray[np.intp]:
         drawn = np.empty(len(fractions), np.intp)
@@ -39,26 +34,52 @@ class DenseSeeder:
         return np.array([np.flatnonzero(distances == v)[r - a] for v, r, a in zip(values, ranks, ahead, strict=True)])
 
     def try_out(self, candidates: NDArray[np.intp]) -> Trial:
-        self.candidates, seeds, results = candidates, self.seeds[: len(self.rows) + 1], []
-        safe = np.empty(len(seeds))
+        self.candidates, results = candidates, []
         for batch, first in enumerate(range(0, len(candidates), TRIALS)):
-            if batch == len(self.flags):
-                self.flags.append(np.empty_like(self.flags[0]))
-            line_up(self.points, candidates[first : first + TRIALS], seeds, self.lanes, safe)
-            shared = self.points, self.closest, self.lanes, safe, self.flags[batch], self.results
-            run_spans(try_candidates, self.tasks, *shared)
+            self._try(candidates[first : first + TRIALS], batch)
             results.append(np.add.reduce(self.results))
         totals = results[0] if len(results) == 1 else np.hstack(results)
         return Trial(totals[0, : len(candidates)], totals[1, : len(candidates)])
 
     def keep(self, number: int) -> None:
-        row, (batch, trial) = int(self.candidates[number]), divmod(int(number), TRIALS)
-        self.rows.append(row)
-        values, scales = self.points.values[row], self.points.scales
-        self._add(values * scales[row] if len(scales) else values, self.flags[batch], 1 << trial)
+        self.rows.append(int(self.candidates[number]))
+        self._keep(*divmod(int(number), TRIALS))
 
     def kept(self) -> NDArray[np.intp]:
         return np.array(self.rows, np.intp)
+
+    @abstractmethod
+    def _try(self, candidates: NDArray[np.intp], batch: int) -> None:
+        """Fill `results` for up to TRIALS candidates, and remember under `batch` what `_keep` will need."""
+
+    @abstractmethod
+    def _keep(self, batch: int, trial: int) -> None:
+        """Bring `closest` up to date for the last of `rows`, which was this candidate."""
+
+
+class DenseSeeder(LocalSeeder):
+    """Seeding on dense rows."""
+
+    def __init__(self, points: Points, first: Floats) -> None:
+        super().__init__(points)
+        rows, columns = points.values.shape
+        self.tasks, self.seeds = spans(rows, 4 + columns, BLOCK), np.empty((16, columns))
+        self.lanes, self.flags = aligned((columns, TRIALS), np.float64), [np.ones(padded(rows, BLOCK), np.uint8)]
+        self._add(first, self.flags[0], 1)
+        if not self.closest.totals.sum() < 1e300:
+            raise NotFiniteError
+
+    def _try(self, candidates: NDArray[np.intp], batch: int) -> None:
+        if batch == len(self.flags):
+            self.flags.append(np.empty_like(self.flags[0]))
+        seeds, safe = self.seeds[: len(self.rows) + 1], np.empty(len(self.rows) + 1)
+        line_up(self.points, candidates, seeds, self.lanes, safe)
+        shared = self.points, self.closest, self.lanes, safe, self.flags[batch], self.results
+        run_spans(try_candidates, self.tasks, *shared)
+
+    def _keep(self, batch: int, trial: int) -> None:
+        values, scales = self.points.values[self.rows[-1]], self.points.scales
+        self._add(values * scales[self.rows[-1]] if len(scales) else values, self.flags[batch], 1 << trial)
 
     def _add(self, seed: Floats, flags: NDArray[np.uint8], bit: int) -> None:
         count = len(self.rows)

@@ -1,0 +1,37 @@
+"""What dense and sparse rows alike do with centres on the host."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leiju.backends.interface import Floats
+from leiju.kernels.memory import read_only
+from leiju.kernels.points import find_unit_scales
+
+
+def unit_rows(rows: Floats, fallback: Floats) -> Floats:
+    """Rows scaled to unit length. A row of zeros is replaced by that row of `fallback`."""
+    scales = np.empty(len(rows))
+    find_unit_scales(0, len(rows), read_only(rows), scales)
+    units = rows * scales[:, None]
+    if not scales.all():
+        units[scales == 0] = fallback[scales == 0]
+    return units
+
+
+def refilled(
+    centres: Floats,
+    empty: NDArray[np.intp],
+    distances: Floats,
+    rows: NDArray[np.intp],
+    take: Callable[[NDArray[np.intp]], Floats],
+) -> Floats | None:
+    """The answer to `Assigner.refill`, given rows that include the farthest, and their distances."""
+    distances, firsts = np.unique(distances, return_index=True)
+    rows = rows[firsts[distances > 0]][::-1][: len(empty)]
+    if not len(rows):
+        return None
+    centres = centres.copy()
+    centres[empty[: len(rows)]] = take(rows)
+    return centres

@@ -1,0 +1,173 @@
+"""Sparse (CSR) rows in memory.
+
+Rows are scored against each cluster's running sum, times a factor, and the sums follow the rows that move. So a step
+costs nothing a column, however many there are. The sums only screen: a close call is measured against the centres'
+own values, and a step whose figures the sums cannot give to ten digits is counted directly.
+"""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leiju.backends.interface import Census, Floats, NotFiniteError, Tally
+from leiju.backends.local.centres import refilled, unit_rows
+from leiju.backends.local.sparse_centres import Centres, empty_table, find_means
+from leiju.backends.local.sparse_seeder import SparseSeeder
+from leiju.kernels.memory import aligned, read_only
+from leiju.kernels.points import CHUNK
+from leiju.kernels.sparse.rows import SparsePoints, measure_own, scale_rows, spread_rows, square_rows
+from leiju.kernels.sparse.stock import ROUNDING, Extent, take_stock
+from leiju.kernels.sparse.sums import Totals, divide_sums, post_moves
+from leiju.kernels.sparse.sweep import Screen, Standing, settle_rows, sweep_rows
+from leiju.kernels.threads import parallel_map, run_spans, spans
+
+_NOTHING, _NO_LABELS = read_only(np.empty(0)), np.empty(0, np.uint32)
+
+
+def read_points(X: Any, weights: Floats | None, spherical: bool) -> SparsePoints:
+    """The rows of a matrix in canonical CSR form, for the kernels."""
+    columns = np.ascontiguousarray(X.indices, np.int32).view(np.uint32)
+    if X.nnz and columns.max() >= X.shape[1]:
+        raise ValueError(f"The sparse matrix has a column index outside its {X.shape[1]} columns.")
+    starts, values = np.ascontiguousarray(X.indptr, np.int64), np.ascontiguousarray(X.data, np.float64)
+    points = SparsePoints(read_only(starts), read_only(columns), read_only(values), _NOTHING, _NOTHING)
+    tasks, squares = spans(X.shape[0], 20 + X.nnz / X.shape[0]), np.empty(X.shape[0])
+    if spherical:
+        run_spans(scale_rows, tasks, points, scaled := np.empty(len(values)))
+        points = points._replace(values=read_only(scaled))
+    run_spans(square_rows, tasks, points, squares)
+    if not squares.max() < 1e290:
+        raise NotFiniteError
+    if spherical and not squares.all():
+        weights = (squares != 0) * (1.0 if weights is None else weights)
+    return points._replace(squares=read_only(squares), weights=_NOTHING if weights is None else read_only(weights))
+
+
+def _directions(points: SparsePoints, labels: NDArray[np.uint32], shape: tuple[int, int]) -> Floats:
+    means = find_means(points, labels, shape)
+    return unit_rows(means, means)
+
+
+class SparseRows:
+    """Implements `leiju.backends.interface.Rows` for a SciPy matrix in canonical CSR form."""
+
+    def __init__(self, X: Any, weights: Floats | None = None, spherical: bool = False) -> None:
+        self.shape, self.spherical = (X.shape[0], X.shape[1]), spherical
+        self.points = points = read_points(X, weights, spherical)
+        self.extent = Extent(int(np.diff(points.starts).max()), float(np.sqrt(points.squares.max())))
+        self.latest, self.counted = Centres(0, lambda: _NOTHING), None
+        self.following: Centres | None = None
+        """The centres that the running sums stand for, if they can be trusted."""
+
+    def weights(self) -> Floats | None:
+        return self.points.weights if len(self.points.weights) else None
+
+    def take(self, numbers: NDArray[np.intp]) -> Floats:
+        rows = np.zeros((len(numbers), self.shape[1]))
+        spread_rows(self.points, np.array(numbers, np.intp), rows)
+        return rows
+
+    def seeder(self, first: Floats) -> SparseSeeder:
+        return SparseSeeder(self.points, first)
+
+    def place(self, centres: NDArray[Any]) -> Centres:
+        values = np.ascontiguousarray(centres, np.float64)
+        values = unit_rows(values, values) if self.spherical else values.copy()
+        return Centres(len(values), lambda: values)
+
+    def fetch(self, centres: Centres) -> Floats:
+        return centres.values.copy()
+
+    def assign(self, centres: Centres) -> Tally:
+        former = self.standing.labels if centres.k == self.latest.k else _NO_LABELS
+        running, self.latest, self.following, self.counted = centres is self.following, centres, None, None
+        if running:
+            self.standing = self.standing._replace(labels=former.copy())
+        else:
+            self.screen, self.standing = self._screen_of(centres), self._no_standing()
+            figures = np.zeros((len(Totals._fields) + 1, centres.k))
+            self.totals = Totals(empty_table(centres.k, self.shape[1]).values, *figures[2:])
+            self.seen, self.scatters = figures[:2]
+        self._label(centres, self.screen, self.standing)
+        post_moves(self.points, former if running else _NO_LABELS, self.standing, self.totals)
+        changed = self.standing.labels != former if len(former) else np.ones(self.shape[0], bool)
+        moved = int(np.count_nonzero(changed & (self.points.weights > 0) if len(self.points.weights) else changed))
+        stock = take_stock(self.totals, self.screen, self.extent, self.spherical, self.seen, self.scatters)
+        if not stock.sound:
+            return self._count_directly(moved)
+        self.screen = self.screen._replace(values=self.totals.sums, reach=stock.reach, error=stock.error)
+        shape = centres.k, self.shape[1]
+        find = partial(_directions if self.spherical else find_means, self.points, self.standing.labels, shape)
+        self.following = Centres(centres.k, find)
+        return Tally(self.following, stock.shift, moved, stock.cost, 0)
+
+    def refill(self) -> Centres | None:
+        empty, distances = np.flatnonzero(self.census().weights == 0), self.distances()
+        if len(self.points.weights):
+            distances[self.points.weights == 0] = 0
+        values = refilled(self.latest.values, empty, distances, np.arange(len(distances)), self.take)
+        return None if values is None else Centres(len(values), lambda: values)
+
+    def distances(self) -> Floats:
+        return self._distances_to(self.latest)
+
+    def census(self) -> Census:
+        if self.counted is not None:
+            return Census(*(part.copy() for part in self.counted))
+        means = np.empty((self.latest.k, self.shape[1]))
+        divide_sums(self.totals.sums, 1 / self.totals.weights, means)
+        return Census(self.totals.weights.copy(), means, self.scatters.copy())
+
+    def variance(self) -> float:
+        return self.census().variance()
+
+    def labels(self) -> NDArray[np.int32]:
+        return self.standing.labels.astype(np.int32)
+
+    def nearest(self, centres: Centres) -> NDArray[np.int32]:
+        self._label(centres, self._screen_of(centres), standing := self._no_standing())
+        return standing.labels.view(np.int32)
+
+    def _screen_of(self, centres: Centres) -> Screen:
+        table = centres.table
+        halves, reach = 0.5 * table.squares.sum(axis=0), float(np.sqrt(table.squares[0].max()))
+        halves[centres.k :] = np.inf
+        error = ROUNDING * (self.extent.entries + 8) * (self.extent.length + reach)
+        return Screen(table.values, np.ones(len(halves)), halves, reach, error, np.zeros((2, centres.k)))
+
+    def _no_standing(self) -> Standing:
+        """Nothing is known, except that a row with no direction keeps label 0 for ever."""
+        rows = self.shape[0]
+        margins = np.where(self.points.squares, 0.0, np.inf) if self.spherical else np.zeros(rows)
+        return Standing(np.zeros(rows, np.uint32), margins, np.empty((rows, 2)))
+
+    def _tasks(self, k: int) -> list[tuple[int, int]]:
+        return spans(self.shape[0], (20 + 2 * len(self.points.values) / self.shape[0]) * (k // CHUNK + 1))
+
+    def _label(self, centres: Centres, screen: Screen, standing: Standing) -> None:
+        def sweep(span: tuple[int, int]) -> int:
+            return sweep_rows(*span, self.points, screen, standing, aligned(screen.halves.shape, np.float64))
+
+        tasks = self._tasks(centres.k)
+        if any(parallel_map(sweep, tasks)):
+            run_spans(settle_rows, tasks, self.points, centres.table, centres.k, standing)
+
+    def _distances_to(self, centres: Centres) -> Floats:
+        distances = np.empty(self.shape[0])
+        run_spans(measure_own, self._tasks(CHUNK), self.points, centres.table, self.standing.labels, distances)
+        return distances
+
+    def _count_directly(self, moved: int) -> Tally:
+        given, labels, k = self.latest.values, self.standing.labels, self.latest.k
+        weights = self.points.weights if len(self.points.weights) else np.ones(self.shape[0])
+        totals, means = np.bincount(labels, weights, k), find_means(self.points, labels, given.shape)
+        means[totals == 0] = given[totals == 0]
+        following = Centres(k, lambda: means)
+        self.counted = Census(totals, means, np.bincount(labels, weights * self._distances_to(following), k))
+        if self.spherical:
+            directions = unit_rows(means, given)
+            following = Centres(k, lambda: directions)
+        steps, cost = following.values - given, float((weights * self.distances()).sum())
+        return Tally(following, float(np.einsum("kd,kd->", steps, steps)), moved, cost, int(np.sum(totals == 0)))

@@ -1,0 +1,143 @@
+"""CSR rows, and their exact distances to centres that are laid out side by side."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leiju.kernels.compiler import inline, kernel
+from leiju.kernels.memory import load, load_first, load_one, store, store_first
+from leiju.kernels.points import CHUNK
+from leiju.kernels.vectors import absolute, lane, max_lanes, maximum, multiply_add, splat, sum_lanes
+
+Floats = NDArray[np.float64]
+
+
+class SparsePoints(NamedTuple):
+    """Rows with sorted columns and no repeated entry. Empty weights stand for all ones."""
+
+    starts: NDArray[np.int64]
+    columns: NDArray[np.uint32]
+    values: Floats
+    squares: Floats
+    """Each row's squared length."""
+    weights: Floats
+
+
+class Table(NamedTuple):
+    """Centres by (column, centre), so that one entry of a row meets many in one load. Zeros pad them to chunks."""
+
+    values: Floats
+    squares: Floats
+    """Each centre's squared length, as a rounded sum in row 0 and all that rounding dropped in row 1."""
+
+
+@inline
+def entries(points: SparsePoints, row: int) -> range:
+    return range(load_one(points.starts, row), load_one(points.starts, row + 1))
+
+
+@inline
+def _square_of(values: Floats, first: int, last: int, scale: float) -> float:
+    total = splat(0.0, CHUNK)
+    for at in range(first, last, CHUNK):
+        part = load_first(values, at, last - at, CHUNK) * scale
+        total = multiply_add(part, part, total)
+    return sum_lanes(total)
+
+
+@kernel
+def square_rows(start: int, stop: int, points: SparsePoints, squares: Floats) -> None:
+    """Write each row's squared length."""
+    for row in range(start, stop):
+        squares[row] = _square_of(points.values, points.starts[row], points.starts[row + 1], 1.0)
+
+
+@kernel
+def scale_rows(start: int, stop: int, points: SparsePoints, scaled: Floats) -> None:
+    """Write the entries of rows scaled to unit length. No square overflows or vanishes on the way."""
+    for row in range(start, stop):
+        first, last, peaks = points.starts[row], points.starts[row + 1], splat(0.0, CHUNK)
+        for at in range(first, last, CHUNK):
+            peaks = maximum(absolute(load_first(points.values, at, last - at, CHUNK)), peaks)
+        peak = max_lanes(peaks)
+        unit = 2.0**-600 if peak > 2.0**300 else 2.0**600 if peak < 2.0**-300 else 1.0
+        scale = 1 / np.sqrt(_square_of(points.values, first, last, unit)) if peak else 0.0
+        for at in range(first, last, CHUNK):
+            store_first(scaled, at, last - at, load_first(points.values, at, last - at, CHUNK) * unit * scale)
+
+
+@kernel
+def spread_rows(points: SparsePoints, numbers: NDArray[np.intp], out: Floats) -> None:
+    """Write some rows' entries into rows of zeros."""
+    for place in range(len(numbers)):
+        for entry in entries(points, numbers[place]):
+            out[place, points.columns[entry]] = points.values[entry]
+
+
+@inline
+def add_exactly(total: Any, dropped: Any, term: Any) -> tuple[Any, Any]:
+    """Add a term to a sum that keeps what rounding drops (Knuth's two-sum)."""
+    rounded = total + term
+    share = rounded - total
+    return rounded, dropped + ((total - (rounded - share)) + (term - share))
+
+
+@kernel
+def fill_table(centres: Floats, table: Table) -> None:
+    """Lay out centres, given by (centre, column)."""
+    k, columns = centres.shape
+    for block in range(0, columns, 256):
+        for centre in range(k):
+            for column in range(block, min(block + 256, columns)):
+                store(table.values, (column, centre), load(centres, (centre, column), 1))
+        for first in range(0, k, CHUNK):
+            total, dropped = load(table.squares, (0, first), CHUNK), load(table.squares, (1, first), CHUNK)
+            for column in range(block, min(block + 256, columns)):
+                values = load(table.values, (column, first), CHUNK)
+                total, dropped = add_exactly(total, dropped, values * values)
+            store(table.squares, (0, first), total)
+            store(table.squares, (1, first), dropped)
+
+
+@inline
+def products(points: SparsePoints, row: int, table: Floats, first: int, lanes: int) -> Any:
+    """The row's dot products with a constant number of centres, from `first` on."""
+    even = odd = splat(0.0, lanes)
+    entry, last = load_one(points.starts, row), load_one(points.starts, row + 1)
+    while entry + 1 < last:
+        one, other = load_one(points.columns, entry), load_one(points.columns, entry + 1)
+        even = multiply_add(load_one(points.values, entry), load(table, (one, first), lanes), even)
+        odd = multiply_add(load_one(points.values, entry + 1), load(table, (other, first), lanes), odd)
+        entry += 2
+    if entry < last:
+        centres = load(table, (load_one(points.columns, entry), first), lanes)
+        even = multiply_add(load_one(points.values, entry), centres, even)
+    return even + odd
+
+
+@inline
+def measure(points: SparsePoints, row: int, table: Table, first: int) -> Any:
+    """The squared distances that define "nearest", to a chunk of centres.
+
+    The row's own columns are differenced directly. The others add the centre's squared length less the part that was
+    visited; both are sums of the same terms to twice float64's precision, so an offset cancels without loss.
+    """
+    total = visited = dropped = splat(0.0, CHUNK)
+    for entry in entries(points, row):
+        centres = load(table.values, (load_one(points.columns, entry), first), CHUNK)
+        difference = load_one(points.values, entry) - centres
+        total = multiply_add(difference, difference, total)
+        visited, dropped = add_exactly(visited, dropped, centres * centres)
+    rest = (load(table.squares, (0, first), CHUNK) - visited) + (load(table.squares, (1, first), CHUNK) - dropped)
+    return total + maximum(rest, 0.0)
+
+
+@kernel
+def measure_own(
+    start: int, stop: int, points: SparsePoints, table: Table, labels: NDArray[np.uint32], out: Floats
+) -> None:
+    """Write each row's squared distance to its own centre."""
+    for row in range(start, stop):
+        label = labels[row]
+        out[row] = lane(measure(points, row, table, label - label % CHUNK), label % CHUNK)
