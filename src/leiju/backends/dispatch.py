@@ -2,10 +2,31 @@
 
 from typing import Any
 
+from scipy.sparse import issparse
+
+from leiju.backends.devices import GpuInput, choose_gpu, on_host
 from leiju.backends.interface import Floats, Rows
 from leiju.backends.local.dense import DenseRows
+from leiju.backends.local.sparse import SparseRows
+from leiju.inputs import AcceptSparse, as_matrix
+
+
+def read_matrix(X: Any, device: Any, estimator: Any, *, reset: bool, accept_sparse: AcceptSparse = False) -> Any:
+    """What `leiju.inputs.as_matrix` returns if the CPU is to do the work, and otherwise a `GpuMatrix`."""
+    if (gpu := choose_gpu(device, X)) is None:
+        return as_matrix(on_host(X), estimator, reset=reset, accept_sparse=accept_sparse)
+    from leiju.backends.gpu.matrix import GpuMatrix
+
+    return GpuMatrix(X, gpu, estimator, reset=reset)
+
+
+def for_gpu(X: Any) -> bool:
+    """Whether `read_matrix` chose a GPU for this."""
+    return isinstance(X, GpuInput)
 
 
 def open_rows(X: Any, weights: Floats | None = None, *, spherical: bool = False) -> Rows:
-    """Rows for k-means, from what `leiju.inputs.as_matrix` returned."""
-    return DenseRows(X, weights, spherical)
+    """Rows for k-means, from what `read_matrix` returned."""
+    if for_gpu(X):
+        return X.rows(weights, spherical)
+    return (SparseRows if issparse(X) else DenseRows)(X, weights, spherical)

@@ -12,11 +12,21 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from leiju.backends.dispatch import open_rows
+from leiju.backends.devices import home_of, like, on_host
+from leiju.backends.dispatch import for_gpu, open_rows, read_matrix
 from leiju.backends.interface import Floats, NotFiniteError, Resident, Rows
 from leiju.centroid.seeding import STARTS
 from leiju.inputs import as_matrix, as_weights, check_finite
 from leiju.metrics.pairwise import pairwise_distances
+
+
+@contextmanager
+def _explaining_bad_values(X: Any) -> Iterator[None]:
+    try:
+        yield
+    except NotFiniteError:
+        check_finite(on_host(X.values) if for_gpu(X) else X)
+        raise ValueError("X holds values too large to square in float64. Divide it by a constant.") from None
 
 
 class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -25,35 +35,39 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     n_clusters: int
     init: Any
     metric = "euclidean"
+    device: Any = "cpu"
 
     def predict(self, X: Any) -> NDArray[np.int32]:
         """The number of the nearest centre for each row. On the training rows it equals `labels_`."""
-        with self._rows(self._matrix(X, reset=False)) as rows:
-            return rows.nearest(rows.place(self._centres()))
+        X = self._matrix(X, reset=False)
+        with self._rows(X) as rows:
+            labels = rows.nearest(rows.place(self._centres(X)))
+        return like(X.given, labels) if for_gpu(X) else labels
 
     def transform(self, X: Any) -> NDArray[np.floating]:
         """The distance from each row to each centre."""
         X = self._matrix(X, reset=False)
+        if for_gpu(X):
+            with _explaining_bad_values(X):
+                return X.distances(self._centres(X), self.metric == "cosine")
         return pairwise_distances(X, self._centres(), self.metric).astype(X.dtype, copy=False)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of X about the centres."""
-        with self._rows(self._matrix(X, reset=False), sample_weight) as rows:
-            return -self._inertia(rows.assign(rows.place(self._centres())).cost)
+        X = self._matrix(X, reset=False)
+        with self._rows(X, sample_weight) as rows:
+            return -self._inertia(rows.assign(rows.place(self._centres(X))).cost)
 
     def _matrix(self, X: Any, *, reset: bool) -> Any:
         if not reset and "cluster_centers_" not in vars(self):
             check_is_fitted(self, "cluster_centers_")
-        return as_matrix(X, self, reset=reset, accept_sparse=True)
+        return read_matrix(X, self.device, self, reset=reset, accept_sparse="raw")
 
     @contextmanager
     def _rows(self, X: Any, sample_weight: Any = None) -> Iterator[Rows]:
         """The back end for X. Its kernels notice bad values as they read them, which saves a pass to look for them."""
-        try:
-            yield open_rows(X, as_weights(sample_weight, X.shape[0]), spherical=self.metric == "cosine")
-        except NotFiniteError:
-            check_finite(X)
-            raise ValueError("X holds values too large to square in float64. Divide it by a constant.") from None
+        with _explaining_bad_values(X):
+            yield open_rows(X, as_weights(on_host(sample_weight), X.shape[0]), spherical=self.metric == "cosine")
 
     def _check_size(self, X: Any) -> None:
         if X.shape[0] < self.n_clusters:
@@ -63,14 +77,20 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         """Starting centres, as `init` asks."""
         if isinstance(self.init, str):
             return rows.place(rows.take(STARTS[self.init](rows, self.n_clusters, random)))
-        given = self.init(X, self.n_clusters, random_state=random) if callable(self.init) else self.init
-        centres = as_matrix(given) if type(given) is np.ndarray else check_array(given, input_name="init")
+        given = self.init
+        if callable(given):
+            given = given(X.given if for_gpu(X) else X, self.n_clusters, random_state=random)
+        if for_gpu(X) and home_of(given):
+            centres = read_matrix(given, None, None, reset=True).values
+        else:
+            given = on_host(given)
+            centres = as_matrix(given) if type(given) is np.ndarray else check_array(given, input_name="init")
         for axis, (size, what) in enumerate([(self.n_clusters, "clusters"), (X.shape[1], "features of the data")]):
             if centres.shape[axis] != size:
                 raise ValueError(
                     f"The shape of the initial centers {centres.shape} does not match the number of {what} {size}."
                 )
-        if not float(np.abs(centres).max()) < 1e145:
+        if not float(abs(centres).max()) < 1e145:
             raise ValueError("The initial centers hold NaN, infinity or values too large to square.")
         return rows.place(centres)
 
@@ -81,9 +101,22 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     def _keep_centres(self, centres: Floats, dtype: Any) -> None:
         self.cluster_centers_, self._exact_centres = centres.astype(dtype), centres
 
-    def _centres(self) -> Floats:
-        """The centres in float64, as they were found, unless the user has since changed `cluster_centers_`."""
-        shown, exact = np.asarray(self.cluster_centers_), vars(self).get("_exact_centres")
+    def _keep_result(self, X: Any, rows: Rows, centres: Resident, labels: Resident) -> None:
+        """Keep the centres and labels; those from a GPU, in the array type that was given."""
+        if for_gpu(X):
+            self.cluster_centers_ = X.shown(centres)
+            self._exact_centres, self.labels_ = like(X.given, centres), like(X.given, labels)
+        else:
+            self._keep_centres(rows.fetch(centres), X.dtype)
+            self.labels_ = labels
+
+    def _centres(self, X: Any = None) -> Any:
+        """The centres in float64, as they were found, unless the user has since changed `cluster_centers_`. They are
+        on the host, unless they lie on a GPU and a GPU is to work on X."""
+        shown, exact = self.cluster_centers_, vars(self).get("_exact_centres")
+        if for_gpu(X) and home_of(shown):
+            return X.current_centres(shown, exact)
+        shown, exact = np.asarray(on_host(shown)), on_host(exact)
         if exact is not None and exact.shape == shown.shape and (exact.astype(shown.dtype) == shown).all():
             return exact
         return check_array(shown, dtype=np.float64, input_name="cluster_centers_")

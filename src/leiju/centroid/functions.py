@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_scalar
 
+from leiju.backends.devices import like
+from leiju.backends.dispatch import for_gpu
 from leiju.centroid.kmeans import KMeans
 from leiju.centroid.seeding import plusplus
 from leiju.inputs import as_random
@@ -58,4 +60,5 @@ def kmeans_plusplus(
         )
     with model._rows(X, sample_weight) as rows:
         chosen = plusplus(rows, n_clusters, as_random(random_state), n_local_trials)
-        return rows.take(chosen).astype(X.dtype), chosen
+        centres = rows.take(chosen).astype(X.dtype)
+    return (like(X.given, centres), like(X.given, chosen)) if for_gpu(X) else (centres, chosen)

@@ -50,6 +50,8 @@ class KMeans(MeansModel):
         If positive, stop when a step lowers the SSE by no more than this share.
     history : bool, default=False
         Keep `history_`.
+    device : None, "cpu", "cuda" or "cuda:N", default=None
+        Where to work; None means where X is. From a GPU, results come back in the array type that went in.
 
     Attributes
     ----------
@@ -86,6 +88,7 @@ class KMeans(MeansModel):
         "refine": ["boolean", StrOptions({"thorough"})],
         "sse_tol": [Interval(Real, 0, 1, closed="left")],
         "history": ["boolean"],
+        "device": "no_validation",
     }
 
     def __init__(
@@ -104,6 +107,7 @@ class KMeans(MeansModel):
         refine: bool | Literal["thorough"] = True,
         sse_tol: float = 0.0,
         history: bool = False,
+        device: Any = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
@@ -118,6 +122,7 @@ class KMeans(MeansModel):
         self.refine = refine
         self.sse_tol = sse_tol
         self.history = history
+        self.device = device
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the centres. A whole-number weight counts as that many copies of the row; `y` is ignored."""
@@ -125,8 +130,8 @@ class KMeans(MeansModel):
         X = self._matrix(X, reset=True)
         self._check_size(X)
         with self._rows(X, sample_weight) as rows:
-            fit, self.labels_, history = self._best_run(X, rows)
-            self._keep_centres(rows.fetch(fit.centres), X.dtype)
+            fit, labels, history = self._best_run(X, rows)
+            self._keep_result(X, rows, fit.centres, labels)
         self.inertia_, self.n_iter_, self.stop_reason_ = self._inertia(fit.tally.cost), fit.steps, fit.reason
         vars(self).pop("history_", None)
         if self.history and history:

@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state, column_or_1d
 
+from leiju.backends.devices import choose_gpu, like, on_host
 from leiju.backends.mean_distances import nearest_cluster
 from leiju.backends.pairs import Pairs
 from leiju.inputs import as_weights
 from leiju.kernels.given_distances import Precomputed
+from leiju.metrics.labels import distinct_labels
 from leiju.metrics.spaces import Metric, Space
 
 Floats = NDArray[np.float64]
@@ -35,7 +37,7 @@ def encode_labels(labels: Any, rows: int, noise: Any = None) -> Labels:
     elif labels.dtype.kind == "f" and not np.isfinite(labels).all():
         raise ValueError("The labels contain NaN or infinity. Give those rows a label, and pass it as noise.")
     else:
-        numbers = np.unique(labels, return_inverse=True)[1]
+        numbers = distinct_labels(labels)[1]
     return numbers if noise is None else np.where(labels == noise, -1, numbers)
 
 
@@ -55,7 +57,7 @@ def _widths(labels: Labels, weights: Floats, own: Floats, other: Floats) -> Floa
     return widths
 
 
-def _silhouettes(pairs: Pairs, labellings: Labels, weights: Floats) -> Floats:
+def _silhouettes(pairs: Pairs, labellings: Labels, weights: Floats, gpu: str | None = None) -> Floats:
     """Every row's silhouette under each of several encoded labellings, each with at least two clusters of some weight.
 
     This is where the bulk work is handed to a back end.
@@ -64,10 +66,15 @@ def _silhouettes(pairs: Pairs, labellings: Labels, weights: Floats) -> Floats:
         diagonal = pairs.distance.matrix.diagonal()
         if diagonal.max() > 100 * np.finfo(diagonal.dtype).eps:
             raise ValueError("The precomputed distance matrix contains non-zero elements on the diagonal.")
-    found = nearest_cluster(pairs, labellings, weights, labellings)
-    if not np.isfinite(found.own).all() or not np.isfinite(found.other).all():
+    if gpu:
+        from leiju.backends.gpu.pairs import cluster_distances
+
+        own, other = cluster_distances(pairs, labellings, weights, gpu)
+    else:
+        own, other, _ = nearest_cluster(pairs, labellings, weights, labellings)
+    if not np.isfinite(own).all() or not np.isfinite(other).all():
         raise ValueError("Some distances are infinite or undefined, as between rows with no column known in both.")
-    return np.array([_widths(labels, weights, *parts) for labels, *parts in zip(labellings, *found[:2], strict=True)])
+    return np.array([_widths(labels, weights, *parts) for labels, *parts in zip(labellings, own, other, strict=True)])
 
 
 def _mean(widths: Floats, weights: Floats) -> float:
@@ -90,19 +97,26 @@ def mean_silhouettes(pairs: Pairs, labellings: Labels, weights: Floats) -> Float
 
 def _checked(space: Space, labels: Any, sample_weight: Any, noise: Any) -> tuple[Labels, Floats]:
     rows = space.rows.shape[0]
-    weights = as_weights(sample_weight, rows)
-    return encode_labels(labels, rows, noise), np.ones(rows) if weights is None else weights
+    weights = as_weights(on_host(sample_weight), rows)
+    return encode_labels(on_host(labels), rows, noise), np.ones(rows) if weights is None else weights
 
 
-def _one_labelling(space: Space, labels: Labels, weights: Floats) -> Floats:
+def _one_labelling(space: Space, labels: Labels, weights: Floats, gpu: str | None) -> Floats:
     if not _is_scorable(labels, weights):
         clusters = np.count_nonzero(_masses(labels, weights))
         raise ValueError(f"Number of labels is {clusters}. Valid values are 2 to n_samples - 1 (inclusive).")
-    return _silhouettes(space.pairs(), labels[None], weights)[0]
+    return _silhouettes(space.pairs(), labels[None], weights, gpu)[0]
 
 
 def silhouette_samples(
-    X: Any, labels: Any, *, metric: Metric = "euclidean", sample_weight: Any = None, noise: Any = None, **kwds: Any
+    X: Any,
+    labels: Any,
+    *,
+    metric: Metric = "euclidean",
+    sample_weight: Any = None,
+    noise: Any = None,
+    device: Any = None,
+    **kwds: Any,
 ) -> Floats:
     """Each row's silhouette, exactly and in linear memory.
 
@@ -119,6 +133,8 @@ def silhouette_samples(
         Whole weights act as repeated rows. A row of weight zero is scored, but counts for nothing.
     noise : label, optional
         Rows with this label, usually -1, belong to no cluster. They count for nothing and score NaN.
+    device : None, "cpu", "cuda" or "cuda:N", default=None
+        Where to work; None means where X is. From a GPU, the result comes back in the array type that went in.
     **kwds
         The metric's own parameters.
 
@@ -132,8 +148,9 @@ def silhouette_samples(
     >>> silhouette_samples([[0], [1], [10], [11], [60]], [0, 0, 1, 1, -1], noise=-1).round(3)
     array([0.905, 0.895, 0.895, 0.905,   nan])
     """
-    space = Space(X, metric, kwds)
-    return _one_labelling(space, *_checked(space, labels, sample_weight, noise))
+    gpu, space = choose_gpu(device, X), Space(on_host(X), metric, kwds)
+    widths = _one_labelling(space, *_checked(space, labels, sample_weight, noise), gpu)
+    return like(X, widths) if gpu else widths
 
 
 def silhouette_score(
@@ -145,13 +162,14 @@ def silhouette_score(
     random_state: Any = None,
     sample_weight: Any = None,
     noise: Any = None,
+    device: Any = None,
     **kwds: Any,
 ) -> float:
     """The mean silhouette, from -1 for misplaced rows to 1 for tight clusters far apart.
 
     Parameters
     ----------
-    X, labels, metric, sample_weight, noise, **kwds
+    X, labels, metric, sample_weight, noise, device, **kwds
         As for `silhouette_samples`. The mean is weighted, and leaves noise out.
     sample_size : int, optional
         Score only so many rows, drawn at random, among themselves.
@@ -164,7 +182,7 @@ def silhouette_score(
     >>> round(silhouette_score([[0], [1], [10], [11], [-50], [60]], [0, 0, 1, 1, -1, -1], noise=-1), 3)
     0.9
     """
-    space = Space(X, metric, kwds)
+    gpu, space = choose_gpu(device, X), Space(on_host(X), metric, kwds)
     labels, weights = _checked(space, labels, sample_weight, noise)
     if sample_size is not None:
         if not isinstance(sample_size, Integral) or sample_size < 1:
@@ -172,4 +190,4 @@ def silhouette_score(
         generator = np.random.RandomState() if random_state is None else check_random_state(random_state)
         chosen = generator.permutation(len(labels))[:sample_size]
         space, labels, weights = space.take(chosen), labels[chosen], weights[chosen]
-    return _mean(_one_labelling(space, labels, weights), weights)
+    return _mean(_one_labelling(space, labels, weights, gpu), weights)
