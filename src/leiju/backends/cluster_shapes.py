@@ -9,7 +9,7 @@ from scipy import sparse
 from leiju.backends.pairs import Pairs, distance_matrix, for_kernels
 from leiju.kernels.cluster_bounds import Moments, bound_means, keys_to_centroids
 from leiju.kernels.cluster_sums import Runs
-from leiju.kernels.distances import BOXED, SQUARES, Distance, Euclidean, Product, SquaredEuclidean
+from leiju.kernels.distances import BOXED, SQUARES, Distance, Euclidean, Haversine, Product, SquaredEuclidean
 from leiju.kernels.threads import parallel_map, spans
 from leiju.kernels.tiles import WIDTH, new_panel
 
@@ -39,6 +39,16 @@ def has_shapes(pairs: Pairs) -> bool:
     if sparse.issparse(pairs.references):
         return isinstance(pairs.distance, SquaredEuclidean)
     return isinstance(pairs.distance, BOXED) and getattr(pairs.distance, "p", 1) >= 1
+
+
+def description_cost(pairs: Pairs, labels: NDArray[np.intp]) -> float:
+    """The rough cost of `describe` and of every bound, as a share of the cost of all pairs."""
+    (references, columns), queries = pairs.references.shape, pairs.queries.shape[0]
+    sizes = np.bincount(labels + 1)[1:].astype(np.float64)
+    large = sizes[sizes >= _FEWEST_FOR_SPECTRUM] if isinstance(pairs.distance, Euclidean | Haversine) else sizes[:0]
+    side = np.minimum(large, columns)
+    products = (side**2 * (np.maximum(large, columns) + 2 * side)).sum() / (2 * columns)
+    return float(len(sizes) / references + (100 + products / references) / queries)
 
 
 def _top_eigenvalue(offsets: Floats) -> float:

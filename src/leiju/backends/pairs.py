@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
-from leiju.kernels.distance_matrix import largest_magnitude, mirror, write_distances
+from leiju.kernels.distance_matrix import mirror, survey, write_distances
 from leiju.kernels.distances import Distance, Minkowski, SteepMinkowski
 from leiju.kernels.given_distances import Callback
 from leiju.kernels.memory import read_only
@@ -27,17 +27,17 @@ class Pairs(NamedTuple):
     queries: Any
     references: Any
     owner: object = None
-    """Whatever `distance` points to, which must stay alive."""
+    """The Python function that `distance` points to, if any, which must stay alive."""
 
     def cycles(self) -> float:
         """The rough cost of one pair in a tile."""
         rows = self.references
         columns = 2 * rows.nnz / rows.shape[0] if sparse.issparse(rows) else rows.shape[1]
-        return 1 + columns * _CYCLES_A_COLUMN.get(type(self.distance), 2 / WIDTH)
+        return 1 + columns * _CYCLES_A_COLUMN.get(type(getattr(self.distance, "inner", self.distance)), 2 / WIDTH)
 
     def run(self, task: Callable[[int, int], Result], tasks: list[tuple[int, int]]) -> list[Result]:
         """`task(start, stop)` for each span. A Python distance is called from this thread only."""
-        if isinstance(self.distance, Callback):
+        if self.owner is not None:
             return [task(*span) for span in tasks]
         return parallel_map(lambda span: task(*span), tasks)
 
@@ -47,11 +47,11 @@ def for_kernels(rows: Any) -> Any:
     return read_only(rows) if isinstance(rows, np.ndarray) else SparseRows.of(rows)
 
 
-def magnitude(rows: Any) -> float:
-    """The greatest absolute value in C-ordered or sparse rows; NaN if they hold one."""
+def extent(rows: Any) -> tuple[float, bool]:
+    """The greatest absolute value in C-ordered or sparse rows, NaN if they hold one; and whether any is negative."""
     values = read_only(rows.reshape(-1) if isinstance(rows, np.ndarray) else np.ascontiguousarray(rows.data))
-    found = run_spans(largest_magnitude, spans(len(values), 0.4), values)
-    return found[0] if len(found) == 1 else float(np.max(found))
+    largest, least = zip(*run_spans(survey, spans(len(values), 0.4), values), strict=True)
+    return largest[0] if len(largest) == 1 else float(np.max(largest)), min(least) < 0
 
 
 def distance_matrix(pairs: Pairs, dtype: DTypeLike = np.float64) -> NDArray[Any]:

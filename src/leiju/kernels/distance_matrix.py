@@ -9,7 +9,7 @@ from leiju.kernels.compiler import kernel
 from leiju.kernels.distances import Distance
 from leiju.kernels.memory import load, load_first, store_first
 from leiju.kernels.tiles import DEPTH, WIDTH, fill_tile, pack_span
-from leiju.kernels.vectors import convert, max_lanes, maximum, reinterpret, splat
+from leiju.kernels.vectors import absolute, convert, max_lanes, maximum, min_lanes, minimum, reinterpret, splat
 
 
 @kernel
@@ -40,10 +40,14 @@ def mirror(start: int, stop: int, out: NDArray[Any]) -> None:
 
 
 @kernel
-def largest_magnitude(start: int, stop: int, values: NDArray[Any]) -> float:
-    """The greatest absolute value, or NaN if there is one: as integers, magnitudes keep their order and NaN is last."""
-    largest = splat(0, WIDTH)
+def survey(start: int, stop: int, values: NDArray[Any]) -> tuple[float, float]:
+    """The greatest absolute value, or NaN if there is one; and the least value, or 0 if that is less.
+
+    Read as integers, absolute values keep their order, and NaN comes last.
+    """
+    largest, least = splat(0, WIDTH), splat(0.0, WIDTH)
     for first in range(start, stop, WIDTH):
-        floats = convert(load_first(values, first, stop - first, WIDTH), np.float64)
-        largest = maximum(largest, reinterpret(floats, np.int64) & 0x7FFFFFFFFFFFFFFF)
-    return max_lanes(reinterpret(splat(max_lanes(largest), 1), np.float64))
+        part = load(values, first, WIDTH) if first + WIDTH <= stop else load_first(values, first, stop - first, WIDTH)
+        floats = convert(part, np.float64)
+        largest, least = maximum(largest, reinterpret(absolute(floats), np.int64)), minimum(floats, least)
+    return max_lanes(reinterpret(splat(max_lanes(largest), 1), np.float64)), min_lanes(least)

@@ -18,14 +18,14 @@ import numpy as np
 from numba.extending import overload
 from numpy.typing import NDArray
 
-from leiju.kernels.compiler import OPTIONS
+from leiju.kernels.compiler import OPTIONS, inline
 from leiju.kernels.vector_math import arcsine, count_bits, power
 from leiju.kernels.vectors import absolute, convert, maximum, minimum, multiply_add, reinterpret, sqrt, where
 
 Distance = Any
 """An instance of one of the types below."""
 
-INLINED = {**OPTIONS, "forceinline": True}
+INLINED: Any = {**OPTIONS, "forceinline": True}
 
 
 def _step(default: Callable[..., Any]) -> Any:
@@ -62,7 +62,8 @@ def finish(distance: Distance, key: Any) -> Any:
     return key
 
 
-def _add_square(_: Distance, total: Any, a: Any, b: Any, column: int) -> Any:
+@inline
+def _add_square(total: Any, a: Any, b: Any) -> Any:
     return multiply_add(a - b, a - b, total)
 
 
@@ -71,7 +72,8 @@ class Euclidean(NamedTuple):
 
     unit: float = 1.0
 
-    add = _add_square
+    def add(self, total: Any, a: Any, b: Any, column: int) -> Any:
+        return _add_square(total, a, b)
 
     def finish(self, key: Any) -> Any:
         return sqrt(key) * self.unit
@@ -82,7 +84,8 @@ class SquaredEuclidean(NamedTuple):
 
     factor: float = 1.0
 
-    add = _add_square
+    def add(self, total: Any, a: Any, b: Any, column: int) -> Any:
+        return _add_square(total, a, b)
 
     def finish(self, key: Any) -> Any:
         return key * self.factor
@@ -91,7 +94,8 @@ class SquaredEuclidean(NamedTuple):
 class Haversine(NamedTuple):
     """The angle between points of the unit sphere, from the chord between their three coordinates."""
 
-    add = _add_square
+    def add(self, total: Any, a: Any, b: Any, column: int) -> Any:
+        return _add_square(total, a, b)
 
     def finish(self, key: Any) -> Any:
         return arcsine(minimum(sqrt(key) * 0.5, 1.0)) * 2.0
@@ -177,14 +181,11 @@ class Canberra(NamedTuple):
         return where(a != b, total + absolute(a - b) / (absolute(a) + absolute(b)), total)
 
 
-def _begin_two(_: Distance, zeros: Any) -> Any:
-    return zeros, zeros
-
-
 class BrayCurtis(NamedTuple):
     """The sum of the differences over the sum of the sums."""
 
-    begin = _begin_two
+    def begin(self, zeros: Any) -> Any:
+        return zeros, zeros
 
     def add(self, total: Any, a: Any, b: Any, column: int) -> Any:
         return total[0] + absolute(a - b), total[1] + absolute(a + b)
@@ -202,7 +203,8 @@ class Gower(NamedTuple):
 
     weights: NDArray[np.float64]
 
-    begin = _begin_two
+    def begin(self, zeros: Any) -> Any:
+        return zeros, zeros
 
     def add(self, total: Any, a: Any, b: Any, column: int) -> Any:
         gap, weight = absolute(a - b), self.weights[column]
@@ -220,7 +222,8 @@ class NanEuclidean(NamedTuple):
     columns: float
     unit: float = 1.0
 
-    begin = _begin_two
+    def begin(self, zeros: Any) -> Any:
+        return zeros, zeros
 
     def add(self, total: Any, a: Any, b: Any, column: int) -> Any:
         known = absolute(a - b) >= 0.0
@@ -231,6 +234,25 @@ class NanEuclidean(NamedTuple):
 
     def finish(self, key: Any) -> Any:
         return sqrt(key) * self.unit
+
+
+class Squared(NamedTuple):
+    """The square of another distance."""
+
+    inner: Distance
+
+    def begin(self, zeros: Any) -> Any:
+        return begin(self.inner, zeros)
+
+    def add(self, total: Any, a: Any, b: Any, column: int) -> Any:
+        return add(self.inner, total, a, b, column)
+
+    def settle(self, total: Any) -> Any:
+        return settle(self.inner, total)
+
+    def finish(self, key: Any) -> Any:
+        value = finish(self.inner, key)
+        return value * value
 
 
 class Product(NamedTuple):

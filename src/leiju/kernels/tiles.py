@@ -19,7 +19,7 @@ from numba import types
 from numba.extending import overload
 from numpy.typing import NDArray
 
-from leiju.kernels.compiler import OPTIONS, inline
+from leiju.kernels.compiler import inline
 from leiju.kernels.distances import INLINED, Distance, add, begin, finish, settle
 from leiju.kernels.given_distances import Callback
 from leiju.kernels.memory import aligned, load, load_one, store
@@ -28,6 +28,8 @@ from leiju.kernels.tile_shape import DEPTH, WIDTH
 from leiju.kernels.vectors import lane, splat
 
 __all__ = ["DEPTH", "WIDTH", "between", "fill_keys", "fill_tile", "key_between", "new_panel", "pack", "pack_span"]
+
+_CALLED: Any = {**INLINED, "forceinline": False}
 
 
 class Panel(NamedTuple):
@@ -91,7 +93,7 @@ def _fill_singly(distance: Distance, panel: Panel, rows: Any, first: int, count:
         for place in range(WIDTH):
             if place == 0 or panel.numbers[place] != panel.numbers[place - 1]:
                 key = add(distance, key, load(panel.values, place, 1), reference, 0)
-            store(panel.tile, (j, place), key)
+            store(panel.tile, (j, place), _conclude(distance, key, finished))
 
 
 def _fold_rows(distance: Distance, queries: Any, i: int, references: Any, j: int) -> Any:
@@ -106,14 +108,14 @@ def _fill(*_: Any) -> None: ...
 def _total(*_: Any) -> Any: ...
 
 
-@overload(_pack, jit_options=OPTIONS, strict=False)
+@overload(_pack, jit_options=_CALLED, strict=False)
 def _choose_pack(distance: Any, panel: Any, queries: Any) -> Any:
     return _pack_dense if isinstance(queries, types.Array) else pack_sparse
 
 
-@overload(_fill, jit_options=OPTIONS, strict=False)
+@overload(_fill, jit_options=_CALLED, strict=False)
 def _choose_fill(distance: Any, panel: Any, rows: Any, first: Any, count: Any, finished: Any) -> Any:
-    if distance.instance_class is Callback:
+    if Callback in (getattr(kind, "instance_class", None) for kind in (distance, *distance)):
         return _fill_singly
     return _fill_dense if isinstance(rows, types.Array) else fill_sparse
 

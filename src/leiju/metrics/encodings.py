@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from leiju.backends.pairs import magnitude
+from leiju.backends.pairs import extent
 from leiju.inputs import check_finite
 from leiju.kernels import distances
 from leiju.kernels.directions import write_directions
@@ -25,11 +25,13 @@ class Encoding(NamedTuple):
 
     distance: distances.Distance
     encode: Callable[[Any], Any]
+    as_given: bool = False
+    """Whether the rows that it was learnt from have been checked already, and need no change."""
 
 
 def finite_magnitude(X: Any) -> float:
     """The greatest absolute value in X, which must hold neither NaN nor infinity."""
-    largest = magnitude(X)
+    largest = extent(X)[0]
     if not math.isfinite(largest):
         check_finite(X)
     return largest
@@ -69,7 +71,7 @@ def _mapped(origin: Floats, factors: Floats, then: Callable[[Any], Any], X: Any)
 
 def _after_map(X: Any, factors: Floats, p: float = 2) -> Encoding:
     origin = X[0].astype(np.float64)
-    distance, then = minkowski(_mapped(origin, factors, _unchanged, X), p)
+    distance, then, _ = minkowski(_mapped(origin, factors, _unchanged, X), p)
     return Encoding(distance, partial(_mapped, origin, factors, then))
 
 
@@ -88,7 +90,7 @@ def minkowski(X: Any, p: float = 2, w: Any = None) -> Encoding:
         return Encoding(distances.Chebyshev() if p == math.inf else distances.SteepMinkowski(float(p)), _unchanged)
     unit = _unit_for(finite_magnitude(X), p)
     distance = distances.Euclidean(unit) if p == 2 else distances.Minkowski(float(p), unit)
-    return Encoding(distance, partial(_in_unit, unit, p))
+    return Encoding(distance, partial(_in_unit, unit, p), as_given=unit == 1)
 
 
 def _sqeuclidean(X: Any) -> Encoding:

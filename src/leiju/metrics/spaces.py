@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.spatial import distance as scipy_distances
 
-from leiju.backends.pairs import Pairs
-from leiju.inputs import as_matrix
+from leiju.backends.pairs import Pairs, extent
+from leiju.inputs import as_matrix, check_finite
 from leiju.kernels.distances import SUMMED
 from leiju.kernels.given_distances import Callback, Precomputed
 from leiju.kernels.memory import read_only
@@ -46,6 +46,16 @@ def canonical(metric: Metric) -> Metric:
     return _ALIASES.get(metric, metric)
 
 
+def takes_sparse(metric: Metric) -> bool:
+    """Whether rows may be sparse."""
+    return callable(metric) or _ALIASES.get(metric, metric) in _TAKE_SPARSE
+
+
+def takes_gaps(metric: Metric) -> bool:
+    """Whether rows may hold NaN."""
+    return callable(metric) or metric in ("gower", "nan_euclidean")
+
+
 def _numbers(count: int) -> NDArray[np.float64]:
     return np.arange(count, dtype=np.float64)[:, None]
 
@@ -56,6 +66,10 @@ def _check_parameters(metric: str, function: Callable[..., Any], params: dict[st
         raise TypeError(
             f"The metric {metric!r} has no parameter {unknown[0]!r}. It takes: {', '.join(known) or 'none'}."
         )
+
+
+def _row_list(X: Any) -> list[Any]:
+    return list(sparse.csr_matrix(X) if sparse.issparse(X) else read_only(X))
 
 
 def _call(function: Callable[..., float], queries: Any, references: Any, i: float, j: float) -> float:
@@ -93,7 +107,7 @@ class Space:
         if isinstance(self.metric, str) and self.metric in ENCODINGS:
             _check_parameters(self.metric, ENCODINGS[self.metric], params)
             self._encoding = ENCODINGS[self.metric](X, **params)
-            self.rows = self._encoding.encode(X)
+            self.rows = X if self._encoding.as_given else self._encoding.encode(X)
             return
         if self.metric == "precomputed":
             _check_parameters("precomputed", _numbers, params)
@@ -105,7 +119,7 @@ class Space:
         self._given, self.rows = X, _numbers(X.shape[0])
 
     def _read(self, X: Any) -> Any:
-        if sparse.issparse(X) and not callable(self.metric) and self.metric not in _TAKE_SPARSE:
+        if sparse.issparse(X) and not takes_sparse(self.metric):
             raise TypeError(f"The metric {self.metric!r} needs dense rows. Sparse rows work with {_TAKE_SPARSE}.")
         X = as_matrix(X, accept_sparse=True)
         if self.metric == "precomputed":
@@ -117,8 +131,7 @@ class Space:
     def _pairs(self, given: Any, queries: Any) -> Pairs:
         if self._function is None:
             return Pairs(Precomputed(read_only(given)), queries, self.rows)
-        sides = (sparse.csr_matrix(X) if sparse.issparse(X) else read_only(X) for X in (given, self._given))
-        function = partial(_call, self._function, *sides)
+        function = partial(_call, self._function, _row_list(given), _row_list(self._given))
         return Pairs(Callback(id(function)), queries, self.rows, function)
 
     def pairs(self) -> Pairs:
@@ -151,7 +164,9 @@ class Space:
 
 def checked_distances(matrix: Any) -> Any:
     """A matrix of distances, once it is known to hold nothing negative, NaN or infinite."""
-    finite_magnitude(matrix)
-    if matrix.min() < 0:
+    largest, negative = extent(matrix)
+    if not math.isfinite(largest):
+        check_finite(matrix)
+    if negative:
         raise ValueError("Negative values in data passed as precomputed distances. Are they similarities?")
     return matrix

@@ -1,8 +1,8 @@
 """Choosing the number of clusters: fit each candidate, then rate all the labellings together."""
 
+import copy
 import math
 from collections.abc import Callable, Iterable
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing, check_random_state
-from sklearn.utils.validation import _num_samples
 
 from leiju.centroid.kmeans import KMeans
 from leiju.inputs import as_matrix, as_weights
@@ -30,7 +29,7 @@ class Choice(NamedTuple):
     silhouettes: NDArray[np.float64]
     """The mean silhouette of each, noise left out. NaN where there are not two clusters to compare."""
     sses: NDArray[np.float64]
-    """The elbow curve: each fit's `inertia_`, or failing that its sum of squares about the clusters' means."""
+    """The elbow curve: each fit's `inertia_`, or failing that its sum of squares about the clusters' means, if any."""
     noise_shares: NDArray[np.float64]
     """The share of the rows that each fit labelled -1."""
     estimator: Any
@@ -53,12 +52,40 @@ def _default_candidates(rows: Any, weights: NDArray[np.float64]) -> list[int]:
 
 def _checked_candidates(ks: Iterable[int], rows: int) -> list[int]:
     candidates = list(ks) if isinstance(ks, Iterable) else []
-    if not candidates or not all(isinstance(k, Integral) and 1 <= k <= rows for k in candidates):
+    if not candidates or not all(isinstance(k, int | np.integer) and 1 <= k <= rows for k in candidates):
         raise ValueError(f"ks must list whole numbers from 1 to {rows}, the number of rows in use, but is {ks!r}.")
     return sorted(set(map(int, candidates)))
 
 
-def _sum_of_squares(X: Any, labels: NDArray[np.intp], weights: NDArray[np.float64]) -> float:
+def _template(estimator: Any, generator: np.random.RandomState, reseed: bool) -> tuple[Any, str]:
+    """An unfitted copy with a seed, and the name of its parameter for the number of clusters."""
+    params = estimator.get_params(deep=False) if hasattr(estimator, "fit_predict") else {}
+    name = next((name for name in ("n_clusters", "n_components") if name in params), None)
+    if name is None:
+        raise TypeError(
+            f"The estimator needs fit_predict, and n_clusters or n_components to vary, but is {estimator!r}. "
+            "The numbers to try go in ks=."
+        )
+    template = clone(estimator)
+    if "random_state" in params and (reseed or params["random_state"] is None):
+        template.set_params(random_state=generator.randint(2**31 - 1))
+    return template, name
+
+
+def _draw(weights: NDArray[np.float64], size: int | None, generator: np.random.RandomState) -> NDArray[np.intp] | None:
+    """A sample of the rows that have weight, or None if there are no more of them than its size."""
+    if size is not None and (not isinstance(size, int | np.integer) or size < 3):
+        raise ValueError(f"sample_size must be a whole number of at least 3, or None, not {size!r}.")
+    if size is None or np.count_nonzero(weights) <= size:
+        return None
+    return np.sort(generator.choice(np.flatnonzero(weights), size, replace=False))
+
+
+def _sse(fit: Any, X: Any, labels: NDArray[np.intp], weights: NDArray[np.float64], space: Space) -> float:
+    if hasattr(fit, "inertia_"):
+        return float(fit.inertia_)
+    if space.metric in ("precomputed", "gower") or labels.max() < 0:
+        return np.nan
     kept = np.flatnonzero((labels >= 0) & (weights > 0))
     rows, labels, weights = as_matrix(X, accept_sparse=True)[kept].astype(np.float64), labels[kept], weights[kept]
     masses = np.bincount(labels, weights)
@@ -110,26 +137,15 @@ def choose_k(
     >>> choose_k(X, random_state=0).k
     3
     """
-    if estimator is None:
-        estimator, X = KMeans(), X if hasattr(X, "columns") else as_matrix(X, accept_sparse=True)
-    params = estimator.get_params(deep=False)
-    count_name = next((name for name in ("n_clusters", "n_components") if name in params), None)
-    if count_name is None or not hasattr(estimator, "fit_predict"):
-        raise TypeError(f"{type(estimator).__name__} needs fit_predict, and n_clusters or n_components to vary.")
-    if sample_size is not None and (not isinstance(sample_size, Integral) or sample_size < 3):
-        raise ValueError(f"sample_size must be a whole number of at least 3, or None, not {sample_size!r}.")
-    space = Space(X, params.get("metric") or "euclidean", params.get("metric_params"))
-    given_weights = as_weights(sample_weight, _num_samples(X))
-    weights = np.ones(_num_samples(X)) if given_weights is None else given_weights
-
     generator = np.random.RandomState() if random_state is None else check_random_state(random_state)
-    seeded = "random_state" in params and (random_state is not None or params["random_state"] is None)
-    settings = {"random_state": generator.randint(2**31 - 1)} if seeded else {}
-    sample = None
-    if sample_size is not None and np.count_nonzero(weights) > sample_size:
-        sample = np.sort(generator.choice(np.flatnonzero(weights), sample_size, replace=False))
+    template, count_name = _template(KMeans() if estimator is None else estimator, generator, random_state is not None)
+    space = Space(X, getattr(template, "metric", "euclidean"), getattr(template, "metric_params", None))
+    given_weights = as_weights(sample_weight, space.rows.shape[0])
+    weights = np.ones(space.rows.shape[0]) if given_weights is None else given_weights
+    sample = _draw(weights, sample_size, generator)
+    if sample is not None:
         X = _safe_indexing(sparse.csr_array(X) if sparse.issparse(X) else X, sample)
-        X = _safe_indexing(X, sample, axis=1) if space.metric == "precomputed" else X
+        X = np.asarray(X)[:, sample] if space.metric == "precomputed" else X
         space, weights = space.take(sample), weights[sample]
     candidates = _default_candidates(space.rows, weights) if ks is None else _checked_candidates(ks, len(weights))
     if not candidates or np.ceil(weights).sum() < 3:
@@ -137,7 +153,7 @@ def choose_k(
 
     fits, labellings, report = [], [], progress or (lambda *_: None)
     for k in candidates:
-        fits.append(clone(estimator).set_params(**settings, **{count_name: k}))
+        fits.append(copy.deepcopy(template).set_params(**{count_name: k}))
         labels = fits[-1].fit_predict(X, **({} if given_weights is None else {"sample_weight": weights}))
         labellings.append(encode_labels(labels, len(weights), noise=-1))
         report(len(fits), len(candidates) + 1)
@@ -146,16 +162,7 @@ def choose_k(
     if np.isnan(silhouettes).all():
         raise ValueError(f"None of ks={candidates} gave a silhouette, which needs from 2 to n - 1 clusters.")
 
-    sses = [
-        fit.inertia_
-        if hasattr(fit, "inertia_")
-        else _sum_of_squares(X, labels, weights)
-        if space.metric not in ("precomputed", "gower")
-        else np.nan
-        for fit, labels in zip(fits, labellings, strict=True)
-    ]
+    sses = np.array([_sse(fit, X, labels, weights, space) for fit, labels in zip(fits, labellings, strict=True)])
     noise_shares = np.array([weights[labels < 0].sum() for labels in labellings]) / weights.sum()
     best = int(np.nanargmax(silhouettes))
-    return Choice(
-        candidates[best], np.array(candidates), silhouettes, np.array(sses, float), noise_shares, fits[best], sample
-    )
+    return Choice(candidates[best], np.array(candidates), silhouettes, sses, noise_shares, fits[best], sample)
