@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from leiju import metrics as metrics
+    from leiju import plot as plot
     from leiju.centroid.functions import k_means as k_means
     from leiju.centroid.functions import kmeans_plusplus as kmeans_plusplus
     from leiju.centroid.kmeans import KMeans as KMeans
     from leiju.classify.mean_distance import MeanDistanceClassifier as MeanDistanceClassifier
     from leiju.classify.neighbours import KNeighborsClassifier as KNeighborsClassifier
+    from leiju.jobs.segmentation import cluster as cluster
     from leiju.selection.cluster_count import choose_k as choose_k
 
-_SUBMODULES = ("metrics",)
+_SUBMODULES = ("metrics", "plot")
 _HOMES = {
     "KMeans": "centroid.kmeans",
     "k_means": "centroid.functions",
@@ -23,6 +25,7 @@ _HOMES = {
     "KNeighborsClassifier": "classify.neighbours",
     "MeanDistanceClassifier": "classify.mean_distance",
     "choose_k": "selection.cluster_count",
+    "cluster": "jobs.segmentation",
 }
 
 __all__ = [*_HOMES, *_SUBMODULES]

@@ -1,0 +1,135 @@
+"""Exact nearest neighbours on the CPU. The way to them is chosen here, and never changes the answer."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leiju.backends.pairs import Pairs, for_kernels
+from leiju.kernels.distances import BOXED, SQUARES
+from leiju.kernels.kdtree import Tree, build_tree
+from leiju.kernels.lattice import BEYOND, RADIUS, encode_rows, frame_for, row_error, word_count
+from leiju.kernels.memory import read_only
+from leiju.kernels.points import Points
+from leiju.kernels.search.screen import LANES, Encoded, Sieve, search_screened
+from leiju.kernels.search.shortlist import NOBODY, Neighbours, Shortlist, finish_keys
+from leiju.kernels.search.walks import find_homes, search_all, search_tree, sort_by_home
+from leiju.kernels.threads import run_spans, spans
+from leiju.kernels.tiles import WIDTH, new_panel
+
+Numbers = NDArray[np.intp]
+
+_FEWEST_FOR_TREE = 256
+_FEWEST_FOR_LATTICE = 1024
+_TREE_COLUMNS = range(1, 25)
+_LATTICE_COLUMNS = range(9, 100_000)
+_TRIAL_PANELS = 4
+
+
+def _points(rows: NDArray[Any]) -> Points:
+    ones = read_only(np.empty(0))
+    return Points(read_only(rows), ones, ones)
+
+
+class _Lattice:
+    """References rounded for the screen."""
+
+    def __init__(self, rows: NDArray[Any]) -> None:
+        self.frame, self.error = frame_for(_points(rows)), row_error.py_func(rows.shape[1])
+        self.words = self.encode(rows)
+        self.loose = self.words[:, 0] == BEYOND
+        if self.loose.any():
+            origin = self.frame.origin[0, : rows.shape[1]]
+            offsets = rows[self.loose] - origin
+            offsets /= np.abs(offsets).max(axis=1, keepdims=True)
+            offsets *= (RADIUS - 3.5 * self.error) / np.linalg.norm(offsets, axis=1, keepdims=True)
+            self.words[self.loose] = self.encode(offsets, placed=True)
+
+    def encode(self, rows: NDArray[Any], *, placed: bool = False) -> NDArray[np.int32]:
+        """The words of some rows; or, if they are `placed`, of positions that are already in the frame."""
+        frame = self.frame._replace(origin=0 * self.frame.origin, scale=1.0) if placed else self.frame
+        words = np.empty((len(rows), word_count(rows.shape[1])), np.uint32)
+        run_spans(encode_rows, spans(len(rows), 20 + rows.shape[1]), _points(rows), frame, words, 0)
+        return words.view(np.int32)
+
+    def search(self, pairs: Pairs, chosen: Numbers, found: Neighbours) -> Numbers:
+        """Answer what queries it can, and return the others."""
+        queries = Encoded(read_only(pairs.queries), read_only(self.encode(pairs.queries)))
+        references, loose = Encoded(read_only(pairs.references), read_only(self.words)), read_only(self.loose)
+        inside = chosen[queries.words[chosen, 0] < (RADIUS - 5 * self.error) ** 2 / 2]
+        answered, k = np.zeros(len(pairs.queries), bool), found.numbers.shape[1]
+
+        def search(start: int, stop: int) -> None:
+            sieve = Sieve.empty(self.words.shape[1], k)
+            search_screened(inside[start:stop], queries, references, loose, sieve, found, answered)
+
+        pairs.run(search, spans(len(inside), len(self.words) * pairs.cycles() / 4, LANES))
+        return chosen[~answered[chosen]]
+
+
+def _search_tree(pairs: Pairs, tree: Tree, worst_share: float, found: Neighbours) -> Numbers:
+    """Answer the queries, unless a trial meets more than `worst_share` of the references. Return those left."""
+    queries, k = read_only(pairs.queries), found.numbers.shape[1]
+    homes, order = np.zeros(len(queries), np.intp), np.empty(len(queries), np.intp)
+    run_spans(find_homes, spans(len(queries), 100), tree, queries, k, homes)
+    if len(queries) > WIDTH:
+        sort_by_home(homes, np.zeros(len(tree.starts), np.intp), order)
+    else:
+        order = homes.argsort()
+
+    def search(chosen: Numbers) -> int:
+        return search_tree(chosen, pairs.distance, new_panel(queries), queries, tree, homes, Shortlist.empty(k), found)
+
+    if len(order) <= _TRIAL_PANELS * WIDTH:
+        search(order)
+        return order[:0]
+    firsts = np.arange(1, 2 * _TRIAL_PANELS, 2) * (len(order) // WIDTH) // (2 * _TRIAL_PANELS) * WIDTH
+    met = search(order[(firsts[:, None] + np.arange(WIDTH)).ravel()]) / _TRIAL_PANELS
+    if met > worst_share * len(tree.rows):
+        return order
+    pairs.run(lambda start, stop: search(order[start:stop]), spans(len(order), 2 * met * pairs.cycles(), WIDTH))
+    return order[:0]
+
+
+def _search_all(pairs: Pairs, chosen: Numbers, found: Neighbours) -> None:
+    queries, references = for_kernels(pairs.queries), for_kernels(pairs.references)
+    numbers, k = read_only(np.arange(references.shape[0])), found.numbers.shape[1]
+
+    def search(start: int, stop: int) -> None:
+        panel, best = new_panel(queries), Shortlist.empty(k)
+        search_all(chosen[start:stop], pairs.distance, panel, queries, references, numbers, best, found)
+
+    pairs.run(search, spans(len(chosen), len(numbers) * pairs.cycles() + 100 * k, WIDTH))
+
+
+class NeighbourIndex:
+    """What speeds up searches among some references: a kd-tree for few columns, a screen for many, or neither."""
+
+    def __init__(self, pairs: Pairs) -> None:
+        rows, (count, columns) = pairs.references, pairs.references.shape
+        dense = isinstance(rows, np.ndarray)
+        boxed, squares = dense and isinstance(pairs.distance, BOXED), dense and isinstance(pairs.distance, SQUARES)
+        self.tree = build_tree(rows) if boxed and count >= _FEWEST_FOR_TREE and columns in _TREE_COLUMNS else None
+        self.lattice = (
+            _Lattice(rows) if squares and count >= _FEWEST_FOR_LATTICE and columns in _LATTICE_COLUMNS else None
+        )
+
+    def nearest(self, pairs: Pairs, k: int) -> Neighbours:
+        """The k nearest references of each query; of those equally near, the earliest.
+
+        `pairs` has the references that the index was built on, and at least k of them.
+        """
+        count, dense = pairs.queries.shape[0], isinstance(pairs.queries, np.ndarray)
+        found, left = Neighbours(np.empty((count, k)), np.empty((count, k), np.intp)), np.arange(count)
+        lattice = self.lattice if dense and 32 * k < pairs.references.shape[0] else None
+        if dense and self.tree is not None:
+            left = _search_tree(pairs, self.tree.frozen(), 0.7 if lattice is None else 0.2, found)
+        if len(left) and lattice is not None:
+            left = lattice.search(pairs, left, found)
+        if len(left):
+            _search_all(pairs, left, found)
+        if found.numbers[:, -1].max() == NOBODY:
+            query = found.numbers[:, -1].argmax()
+            raise ValueError(f"Row {query} has a defined distance to fewer than {k} rows: it has too many gaps.")
+        run_spans(finish_keys, spans(count * k, 2, WIDTH), pairs.distance, found.distances)
+        return found
