@@ -1,0 +1,7 @@
+"""`python -m leiju`."""
+
+import sys
+
+from leiju.cli import main
+
+sys.exit(main())

@@ -1,0 +1,133 @@
+"""Everything the command prints. Results go to standard output; progress and errors to standard error."""
+
+import io
+import os
+import re
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self, TextIO
+
+from leiju.notes import InputError, Language, Note, shorten
+
+_PATIENCE = 2.0  # Seconds before a log, as opposed to a screen, is told of progress.
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class Terminal:
+    """The command's voice. As a context manager it turns any failure into a message and an `exit_code`."""
+
+    def __init__(self, lang: Language | None) -> None:
+        locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
+        self.lang: Language | None = lang or ("zh" if locale.startswith("zh") else None)
+        self.exit_code = 0
+        self._start, self._logged = time.monotonic(), ""
+        self._stack = ExitStack()
+        self._status: Any = None
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+
+    def __enter__(self) -> Self:
+        if sys.stderr.isatty():
+            from rich.console import Console
+
+            self._status = self._stack.enter_context(Console(stderr=True).status(""))
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        self._stack.close()
+        if error is None or os.environ.get("LEIJU_DEBUG"):
+            return False
+        self.exit_code = 1
+        if isinstance(error, InputError):
+            self.fail(error.note)
+        elif isinstance(error, KeyboardInterrupt):
+            self.exit_code = 130
+        elif isinstance(error, BrokenPipeError):  # The reader, such as `head`, has seen enough.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            self.exit_code = 0
+        elif isinstance(error, MemoryError):
+            self.fail(Note("Out of memory. Use fewer rows or columns.", "内存不足，请减少行数或列数。"))
+        else:
+            cause = f"{type(error).__name__}: {error}"
+            self.fail(
+                Note(
+                    f"Internal error ({cause}). Set LEIJU_DEBUG=1 for the details.",
+                    f"内部错误（{cause}）。设置 LEIJU_DEBUG=1 可查看详情。",
+                )
+            )
+        return True
+
+    def say(self, note: Note, stream: TextIO | None = None) -> None:
+        _print(note.say(self.lang or "en"), stream)
+
+    def fail(self, note: Note) -> None:
+        self.say(Note(f"leiju: {note.en}", f"leiju：{note.zh}"), sys.stderr)
+
+    def progress(self, note: Note) -> None:
+        text = note.say(self.lang or "en")
+        stage = re.split(" ?[(（]", text)[0]
+        if self._status:
+            self._status.update(text)
+        elif time.monotonic() - self._start > _PATIENCE and stage != self._logged:
+            self._logged = stage
+            _print(f"{stage}...", sys.stderr)
+
+    def watch_compiler(self) -> None:
+        """Say so, once, if any kernel turns out not to be in the cache."""
+        from numba.core import event
+
+        pending = [Note("Compiling for this machine. This happens only once.", "正在为本机编译，只需进行一次。")]
+        say = self.say
+
+        class Listener(event.Listener):
+            def on_start(self, event: Any) -> None:
+                if pending:
+                    say(pending.pop(), sys.stderr)
+
+            def on_end(self, event: Any) -> None:
+                pass
+
+        self._stack.enter_context(event.install_listener("numba:compile", Listener()))
+
+    def show(self, summary: Mapping[str, Any], paths: Sequence[Path]) -> None:
+        """Print each decision, then the segments, which thus stay on the screen."""
+        self._stack.close()
+        self.lang = summary["lang"]
+        rows, used, columns = summary["rows"], len(summary["columns_used"]), summary["columns"]
+        self.say(
+            Note(
+                f"Read {rows:,} rows, and clustered on {used} of {len(columns)} columns.",
+                f"读取了 {rows:,} 行，使用 {len(columns)} 列中的 {used} 列进行聚类。",
+            )
+        )
+        for line in summary["reading"]:
+            _print(f"  {line}")
+        names = defaultdict(list)
+        for column in columns:
+            for note in column["notes"]:
+                gaps = f" ({column['gaps']:,})" if "--gaps" in note else ""
+                names[note].append(shorten(column["name"]) + gaps)
+            if column["used"] and not 0.75 < column["weight"] < 1.33:
+                weighted = Note("Weighted as shown (--weights).", "按所示权重计入（--weights）。").say(summary["lang"])
+                names[weighted].append(f"{shorten(column['name'])} ×{column['weight']:.2g}")
+        for note, group in names.items():
+            more = f" +{len(group) - 8}" if len(group) > 8 else ""
+            _print(f"  {', '.join(group[:8])}{more}: {note}")
+        _print(f"\n{summary['headline'][0]}")
+        width = len(f"{rows:,}")
+        for cluster in summary["clusters"]:
+            _print(f"{cluster['cluster']:>3}  {cluster['size']:>{width},}  {cluster['share']:>4.0%}  {cluster['name']}")
+        for sentence in summary["headline"][2:]:
+            _print(sentence)
+        files = ", ".join(map(str, paths))
+        self.say(Note(f"\nWrote {files}", f"\n已写入 {files}"))
+
+
+def _print(text: str, stream: TextIO | None = None) -> None:
+    """Print without the control characters by which a cell or a file name could drive the terminal."""
+    print(_CONTROL.sub("\ufffd", text), file=stream or sys.stdout, flush=True)

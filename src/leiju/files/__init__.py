@@ -1,0 +1,1 @@
+"""Tables in and out: a source becomes a grid of text, the grid a table, and the table typed columns."""

@@ -1,0 +1,164 @@
+"""Write a job's files: whole or not at all, never over the input, and with every cell staying text."""
+
+import csv
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from leiju.files.numbers import read_plain, shape_of
+from leiju.files.table import TEXT, Cells, Table, text_of
+from leiju.notes import InputError
+
+EXCEL_ROWS, EXCEL_CHARACTERS = 2**20 - 1, 2**15 - 1
+
+_BLOCK = 2**14
+# A quick test of a whole block, then the test of one cell.
+_SUSPECT = re.compile(r"\0[\t\r]|\0\s*(?:[=@＝＠＋－]|[+-](?![0-9.]*\0))")
+_FORMULA = re.compile(r"[\t\r]|\s*[=@+\-＝＠＋－]")
+_STAMP = b'{\n  "leiju":'
+
+
+def file_names(format: str) -> list[str]:
+    return [f"labels.{format}", "summary.json", "report.html"]
+
+
+def check_folder(folder: Path, names: list[str], source: Path | None) -> None:
+    """Refuse to write where that would destroy the input or somebody's own files."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f'"{folder}" is a file, not a folder.', f'"{folder}" 是文件，不是文件夹。')
+    summary, ours = folder / "summary.json", False
+    if summary.is_file():
+        with summary.open("rb") as file:
+            ours = file.read(len(_STAMP)) == _STAMP
+    for path in (folder / name for name in names):
+        if path.exists() and source and source.exists() and path.samefile(source):
+            raise InputError(
+                f'"{path}" is the input and would be overwritten. Choose another folder with -o.',
+                f'"{path}" 就是输入文件，不能覆盖。请用 -o 指定其他文件夹。',
+            )
+        if path.exists() and not (ours and path.is_file()):
+            raise InputError(
+                f'"{path}" exists and is not from an earlier run. Move it, or choose another folder with -o.',
+                f'"{path}" 已存在，且不是此前运行生成的。请移走该文件，或用 -o 指定其他文件夹。',
+            )
+
+
+def write_folder(folder: Path, writers: Mapping[str, Callable[[Path], object]], source: Path | None) -> None:
+    """Write every file aside, and move them into the folder only when all are complete."""
+    check_folder(folder, list(writers), source)
+    fresh = not folder.exists()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".leiju-", dir=folder) as aside:
+            for name, write in writers.items():
+                write(Path(aside, name))
+            for name in writers:
+                os.replace(Path(aside, name), folder / name)
+    except BaseException as error:
+        if fresh:
+            shutil.rmtree(folder, ignore_errors=True)
+        if not isinstance(error, OSError):
+            raise
+        cause = error.strerror or error
+        raise InputError(f'Cannot write to "{folder}": {cause}.', f'无法写入 "{folder}"：{cause}。') from None
+
+
+def write_csv(table: Table, path: Path) -> None:
+    """Write UTF-8 with a byte-order mark, which Excel needs."""
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(_defuse(table.names))
+        for columns in _blocks(table):
+            writer.writerows(zip(*map(_defuse, columns), strict=True))
+
+
+def write_xlsx(table: Table, path: Path) -> None:
+    """Write plain numbers as numbers and all else as text, so that nothing is a formula or a link."""
+    import xlsxwriter
+
+    check_excel(table)
+    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+        sheet, line = book.add_worksheet("labels"), 0
+        sheet.freeze_panes(1, 0)
+
+        def write_text(j: int, cell: str) -> None:
+            if cell.startswith("<r>") and cell.endswith("</r>"):  # XlsxWriter would take this for its own markup.
+                sheet.write_rich_string(line, j, cell[0], cell[1], cell[2:])
+            else:
+                sheet.write_string(line, j, cell)
+
+        for j, name in enumerate(table.names):
+            write_text(j, name)
+        for columns in _blocks(table):
+            for row in zip(*columns, strict=True):
+                line += 1
+                for j, cell in enumerate(row):
+                    if _is_plain_number(cell):
+                        sheet.write_number(line, j, float(cell))
+                    elif cell:
+                        write_text(j, cell)
+
+
+def check_excel(table: Table) -> None:
+    longest = max((np.strings.str_len(cells).max() for cells in table.cells if cells.dtype == TEXT), default=0)
+    if len(table.lines) > EXCEL_ROWS or longest > EXCEL_CHARACTERS:
+        raise InputError(
+            f"A sheet holds {EXCEL_ROWS:,} rows and {EXCEL_CHARACTERS:,} characters a cell. Use --format csv.",
+            f"一个工作表最多 {EXCEL_ROWS:,} 行，每格最多 {EXCEL_CHARACTERS:,} 个字符。请改用 --format csv。",
+        )
+
+
+def write_parquet(table: Table, path: Path) -> None:
+    """Write a column as numbers where that loses nothing, and else as text."""
+    import duckdb
+
+    arrays, picks = {}, []
+    for j, (name, cells) in enumerate(zip(table.names, table.cells, strict=True)):
+        arrays[f"c{j}"] = values = _stored(cells)
+        value = f"nullif(c{j}::VARCHAR, '')" if values.dtype == object else f"c{j}"
+        picks.append(duckdb.SQLExpression(value).alias(name))
+    try:
+        with duckdb.connect() as db:
+            db.register("labels", arrays).table("labels").select(*picks).write_parquet(str(path.absolute()))
+    except duckdb.IOException as error:
+        raise OSError(str(error)) from None
+
+
+WRITERS = {"csv": write_csv, "xlsx": write_xlsx, "parquet": write_parquet}
+
+
+def _blocks(table: Table) -> Iterator[list[list[str]]]:
+    for start in range(0, len(table.lines), _BLOCK):
+        yield [text_of(cells[start : start + _BLOCK]) for cells in table.cells]
+
+
+def _defuse(cells: list[str]) -> list[str]:
+    """Put an apostrophe before text that a spreadsheet would run. A number such as -5 or +3% is left alone."""
+    if not _SUSPECT.search("\0" + "\0".join(cells) + "\0"):
+        return cells
+    return [f"'{cell}" if _FORMULA.match(cell) and not _is_harmless(cell) else cell for cell in cells]
+
+
+def _is_harmless(cell: str) -> bool:
+    return not cell.strip("-") or (cell.lstrip(" ")[0] in "+-" and shape_of(cell) is not None)
+
+
+def _is_plain_number(cell: str) -> bool:
+    """Tell whether a cell survives being a float: 00731 and an 18-digit identifier do not."""
+    return re.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?|-?[0-9](\.[0-9]+)?e[+-][0-9]{2}", cell) is not None
+
+
+def _stored(cells: Cells) -> Any:
+    if cells.dtype != TEXT:
+        return cells
+    text = cells.tolist()
+    values = read_plain(text) if all(_is_plain_number(cell) for cell in text if cell) else None
+    if values is None:
+        return cells.astype(object)
+    return values.astype(np.int64) if all(cell.lstrip("-").isdecimal() for cell in text) else values

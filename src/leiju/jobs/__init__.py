@@ -1,0 +1,1 @@
+"""Whole jobs: read a table, make features, choose, fit and describe."""

@@ -1,0 +1,18 @@
+"""Compile ahead of time, by running small jobs that reach the same kernels as large ones."""
+
+import numpy as np
+
+from leiju.jobs.methods import METHODS
+from leiju.jobs.segmentation import cluster
+from leiju.notes import Progress
+
+# Kernels are chosen by the shape of the table: small or large, narrow or wide.
+_SHAPES = ((200, 2), (200, 40), (30_000, 3), (30_000, 40))
+
+
+def warm_up(progress: Progress) -> None:
+    generator = np.random.default_rng(0)
+    for rows, width in _SHAPES:
+        table = generator.normal(size=(rows, width)) + 4 * generator.integers(3, size=(rows, 1))
+        for method in METHODS:
+            cluster(table, method=method, progress=progress)

@@ -1,0 +1,37 @@
+"""Render a summary as one page that works offline."""
+
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from leiju.notes import Note
+from leiju.plot import figures
+from leiju.report.wording import steadiness
+
+
+def render(summary: figures.Summary) -> str:
+    lang = summary["lang"]
+    pages = Environment(loader=PackageLoader("leiju.report"), autoescape=True, undefined=StrictUndefined)
+    pages.filters |= {"percent": _percent, "thousands": "{:,}".format}
+    charts = {
+        "map": figures.scatter(summary),
+        "profile": figures.profile(summary),
+        "drivers": figures.drivers(summary),
+        "silhouettes": figures.curve(summary, "silhouettes"),
+        "sses": figures.curve(summary, "sses"),
+    }
+    charts["map"]["layout"]["showlegend"] = False  # The page has its own, which wraps on a phone.
+    return pages.get_template("cluster.html").render(
+        summary,
+        t=lambda en, zh: Note(en, zh).say(lang),
+        steadiness=lambda value: steadiness(value).say(lang),
+        colour=figures.colour,
+        charts=charts,
+        plotly=Markup(files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")),
+    )
+
+
+def _percent(share: float) -> str:
+    """Round, but never to a false "none" or "all"."""
+    return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
