@@ -87,8 +87,8 @@ def _column(name: str, cells: Cells, table: Table, options: ReadOptions, mark: M
         raise InputError(
             f'"{example}" in the column "{name}" could have a decimal mark or a thousands mark. '
             "Give --decimal point or --decimal comma.",
-            f'无法确定 "{name}" 列中 "{example}" 的符号是小数点还是千位分隔符，"
-            "请加 --decimal point 或 --decimal comma。',
+            f'无法确定 "{name}" 列中 "{example}" 的符号是小数点还是千位分隔符，'
+            "请加 --decimal point 或 --decimal comma。",
         )
     values, unit = numbers.read(name, chosen or "point", typed=table.marks == "typed" and own != "comma")
     column = replace(_numbers(name, values, cells), unit=unit)

@@ -89,8 +89,8 @@ def reasons(summary: Summary, method: Note) -> list[str]:
     ending = {
         "clear": Note("So the segments stand well apart.", "可见各组之间界限分明。"),
         "weak": Note(
-            "The borders are thinner than chance would leave them, but not empty.",
-            "可见边界处比偶然情况稀疏，但并不空旷。",
+            "That is more than chance, but no firm division.",
+            "这并非偶然，但界限还不够分明。",
         ),
         "none": Note("The difference is too small to count.", "两者的差别不足以说明存在分组。"),
     }[summary["verdict"]]
