@@ -43,7 +43,9 @@ def merge(census: Census, merges: int) -> tuple[Floats, float]:
     """The means that are left after the cheapest merges, and the SSE about them."""
     means, weights = census.means.copy(), census.weights.copy()
     rise = merge_cheapest(means, weights, merges, np.empty(len(weights)), np.empty(len(weights), np.intp))
-    return means[weights >= 0], census.scatters.sum() + rise
+    k = len(weights) - merges
+    means[:k][weights[:k] < 0] = means[k:][weights[k:] >= 0]  # The others keep their numbers, so fewer rows move.
+    return means[:k], census.scatters.sum() + rise
 
 
 def refine(rows: Rows, fit: Fit, stop: StopRule, effort: Effort, history: list[Step] | None = None) -> Fit:

@@ -23,9 +23,9 @@ CACHE_LINE = 64
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 
 
-def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    """Zeros that start on a cache line, so that no whole-register load spans two lines."""
-    raw = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
+def aligned(shape: tuple[int, ...], dtype: DTypeLike, make: Any = np.zeros) -> NDArray[Any]:
+    """An array that starts on a cache line, so that no whole-register load spans two lines."""
+    raw = make(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
     return np.ndarray(shape, dtype, raw, -raw.__array_interface__["data"][0] % CACHE_LINE)
 
 

@@ -52,7 +52,7 @@ def chunk(matrix: NDArray[Any], row: int, column: int) -> Any:
 def fetch_soon(matrix: NDArray[Any], row: int) -> None:
     """Start fetching the head of a row; the processor follows a longer one by itself."""
     step = 64 // matrix.itemsize
-    for column in range(0, min(matrix.shape[1] + step - 1, 8 * step), step):
+    for column in range(0, min(matrix.shape[1] + step - 1, 9 * step), step):
         prefetch(matrix, (row, column))
 
 

@@ -16,7 +16,7 @@ import joblib
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_SHORTEST_TASK = 300_000  # In cycles. Below this, waking a thread costs more than it saves.
+SHORTEST_TASK = 300_000  # In cycles. Below this, waking a thread costs more than it saves.
 _LONGEST_TASK = 200_000_000
 
 _cpu_quota = functools.cache(joblib.cpu_count)
@@ -37,9 +37,9 @@ def spans(count: int, cycles_each: float, multiple: int = 1) -> list[tuple[int, 
     The cuts depend on the thread count. Keep a sum repeatable by summing per `multiple` items, never per span.
     """
     work = count * cycles_each
-    if work < 2 * _SHORTEST_TASK:
+    if work < 2 * SHORTEST_TASK:
         return [(0, count)]
-    tasks = max(min(4 * thread_count(), work // _SHORTEST_TASK), work // _LONGEST_TASK)
+    tasks = max(min(4 * thread_count(), work // SHORTEST_TASK), work // _LONGEST_TASK)
     size = -int(-count // (tasks * multiple)) * multiple
     return [(start, min(start + size, count)) for start in range(0, count, size)]
 

@@ -137,6 +137,12 @@ def lowest_bit(_: Any, word: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, args: builder.cttz(args[0], ir.IntType(1)(1))
 
 
+@operation
+def bit_count(_: Any, word: Any) -> Any:
+    """The number of set bits in an int64."""
+    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
 def _reduction(combine: Callable[[ir.IRBuilder, Vector, ir.Value, ir.Value], ir.Value]) -> Emitter:
     """Halve a vector until one lane is left. The order is fixed, so a sum of floats is repeatable."""
 

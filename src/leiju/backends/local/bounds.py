@@ -3,16 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from leiju.backends.interface import Floats
+from leiju.backends.interface import Floats, NotFiniteError
 from leiju.kernels.assign.groups import Groups, sweep_groups
 from leiju.kernels.assign.margins import sweep_margins
-from leiju.kernels.assign.moves import Moves
+from leiju.kernels.assign.moves import empty_moves
 from leiju.kernels.assign.panels import PANEL, empty_panels, lay_out
-from leiju.kernels.lattice import Frame
+from leiju.kernels.assign.sums import Sums, update_sums
+from leiju.kernels.lattice import Frame, encode_rows, word_count
 from leiju.kernels.memory import aligned
 from leiju.kernels.points import BLOCK, Points
 from leiju.kernels.target import LANES32
-from leiju.kernels.threads import run_spans, spans
+from leiju.kernels.threads import SHORTEST_TASK, parallel_map, run_spans, spans, thread_count
 
 _GROUP_WORDS = 32  # A group must take this many steps of the tile to score, or its bound costs more than it saves.
 _FEWEST_GROUPS = 3
@@ -24,37 +25,66 @@ def sweep_cycles(k: int, words: int) -> float:
 
 
 class Bounds:
-    """What is known of each row's distances to k centres that move."""
+    """A `Sweeper`: the rows on the lattice, and what is known of their distances to centres that move."""
 
-    def __init__(self, points: Points, frame: Frame, words: NDArray[np.uint32], moves: Moves, centres: Floats) -> None:
-        (k, columns), size = centres.shape, len(moves.labels)
-        self.points, self.frame, self.words, self.moves, self.fresh = points, frame, words, moves, True
-        self.tasks = spans(len(words), sweep_cycles(k, words.shape[1]), BLOCK)
-        # The bounds may take three quarters of the input's size, and ten bytes a row.
-        panels, most = -(-k // PANEL), (3 * columns * points.values.itemsize // 4 + 10) // 4
-        span = max(-(-_GROUP_WORDS // (words.shape[1] + 4)), -(-panels // most))
-        count = -(-panels // span)
-        if count < _FEWEST_GROUPS or size < 4 * BLOCK:
-            self.groups, self.panels = None, empty_panels(np.arange(k), columns)
-            self.margins, self.erosions = np.empty(size, np.float32), np.empty(k, np.float32)
-            return
-        order, homes = _order_nearby(centres, np.arange(k), span * PANEL), np.empty(k, np.uint32)
-        homes[order] = np.arange(k) // (span * PANEL)
-        lowers = aligned((size // LANES32, count, LANES32), np.float32)
-        self.groups = Groups(span, homes, np.zeros(count, np.float32), np.empty(size, np.float32), lowers)
-        self.panels = empty_panels(order, columns)
+    def __init__(self, points: Points, frame: Frame) -> None:
+        rows, columns = points.values.shape
+        self.points, self.frame, self.moves, self.k = points, frame, empty_moves(rows), 0
+        self.words = np.empty((rows, word_count(columns)), np.uint32)
+        if not all(run_spans(encode_rows, spans(rows, 8 + columns), points, frame, self.words, 0)):
+            raise NotFiniteError
 
-    def sweep(self, centres: Floats) -> int:
-        """Label the rows. From the second sweep on, record the moves and return their number."""
-        fresh, self.fresh = self.fresh, False
+    def sweep(self, centres: Floats, sums: Sums, fresh: bool) -> int:
+        resized = len(centres) != self.k
+        if resized:
+            self._arrange(centres)
         shared = self.words, self.panels, self.frame.scale, lay_out(centres, self.frame, self.panels), self.moves
         if self.groups is None:
-            return sum(
-                run_spans(sweep_margins, self.tasks, self.points, 0, *shared, self.margins, self.erosions, fresh)
-            )
-        self.groups.drifts.fill(0)
-        np.maximum.at(self.groups.drifts, self.groups.homes, self.panels.drifts)
-        return sum(run_spans(sweep_groups, self.tasks, self.points, *shared, self.groups, fresh))
+            moves = sum(run_spans(sweep_margins, self.tasks, self.points, 0, *shared, *self.margins, fresh))
+        else:
+            self.groups.drifts.fill(0)
+            np.maximum.at(self.groups.drifts, self.groups.homes, self.panels.drifts)
+            moves = sum(run_spans(sweep_groups, self.tasks, self.points, *shared, self.groups, resized))
+        return self._post(sums, moves, False) if moves and not fresh else 0
+
+    def count(self, sums: Sums) -> int:
+        return self._post(sums, len(self.words), True)
+
+    def _post(self, sums: Sums, posts: int, afresh: bool) -> int:
+        """Threads share out the parts, and also the clusters if parts are too few. Neither changes a sum."""
+        rows, shared, cycles = (
+            len(self.words),
+            (self.points, self.moves, sums, afresh),
+            posts * (40 + sums.anchors.shape[1]),
+        )
+        if cycles < 2 * SHORTEST_TASK:
+            return update_sums(0, rows, 0, self.k, *shared)
+        runs = spans(rows, cycles / rows, sums.part_rows)
+        cuts = min(self.k, -(-thread_count() // len(runs)))
+        tasks = [(*run, self.k * cut // cuts, self.k * (cut + 1) // cuts) for run in runs for cut in range(cuts)]
+        return sum(parallel_map(lambda task: update_sums(*task, *shared), tasks))
+
+    def labels(self) -> NDArray[np.int32]:
+        return self.moves.labels[: len(self.words)].astype(np.int32)
+
+    def _arrange(self, centres: Floats) -> None:
+        """Start again with bounds that say nothing."""
+        (k, columns), size, width = centres.shape, len(self.moves.labels), self.words.shape[1]
+        self.groups: Groups | None = None
+        self.margins: tuple[NDArray[np.float32], ...] = ()
+        self.tasks = spans(len(self.words), sweep_cycles(k, width), BLOCK)
+        # The bounds may take three quarters of the input's size, and ten bytes a row.
+        panels, most = -(-k // PANEL), (3 * columns * self.points.values.itemsize // 4 + 10) // 4
+        span = max(-(-_GROUP_WORDS // (width + 4)), -(-panels // most))
+        count, order = -(-panels // span), np.arange(k)
+        if count < _FEWEST_GROUPS or size < 4 * BLOCK:
+            self.margins = np.zeros(size, np.float32), np.zeros(max(k, self.k), np.float32)
+        else:
+            order, homes = _order_nearby(centres, order, span * PANEL), np.empty(k, np.uint32)
+            homes[order] = np.arange(k) // (span * PANEL)
+            lowers = aligned((size // LANES32, count, LANES32), np.float32, np.empty)
+            self.groups = Groups(span, homes, np.zeros(count, np.float32), np.empty(size, np.float32), lowers)
+        self.k, self.panels = k, empty_panels(order, columns)
 
 
 def _order_nearby(centres: Floats, numbers: NDArray[np.intp], size: int) -> NDArray[np.intp]:

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from leiju.backends.interface import Census, Floats, NotFiniteError, Tally
 from leiju.backends.local.bounds import Bounds, sweep_cycles
-from leiju.backends.local.centres import refilled, unit_rows
 from leiju.backends.local.cells import Cells, suits_cells
-from leiju.backends.local.ledger import Ledger
+from leiju.backends.local.centres import refilled, unit_rows
+from leiju.backends.local.ledger import Ledger, Sweeper
 from leiju.backends.local.seeder import DenseSeeder
 from leiju.kernels.assign.margins import sweep_margins
 from leiju.kernels.assign.moves import empty_moves
@@ -57,11 +57,12 @@ class DenseRows:
         return centres.copy()
 
     def assign(self, centres: Floats) -> Tally:
-        fresh, self.centres = not len(self.centres), centres
-        if fresh:
-            self.sweeper = (Cells if suits_cells(self.points) else Bounds)(self.points, self.frame)
-            self.ledger = Ledger(self.sweeper.points, self.sweeper.moves, self.shape[0], len(centres))
-        tally = self.ledger.update(centres, self.sweeper.sweep(centres, fresh))
+        if not len(self.centres):
+            self.sweeper: Sweeper = (
+                Cells(self.points, self.frame) if suits_cells(self.points) else Bounds(self.points, self.frame)
+            )
+            self.ledger = Ledger(self.sweeper, self.shape, len(centres))
+        self.centres, tally = centres, self.ledger.assign(centres)
         if self.spherical:
             directions = unit_rows(tally.centres, centres)
             tally = tally._replace(centres=directions, shift=float(((directions - centres) ** 2).sum()))

@@ -63,7 +63,7 @@ def _score(words: Keys, row: int, panels: Panels, centre: int) -> int:
 
 @inline
 def _lower_at(groups: Groups, row: int, group: int) -> Any:
-    return np.uintp(row // LANES32), np.uintp(group), np.uintp(row % LANES32)
+    return np.uintp(row) // np.uintp(LANES32), np.uintp(group), np.uintp(row % LANES32)
 
 
 @inline
@@ -117,7 +117,7 @@ def sweep_groups(
             upper = (
                 zeros + np.inf if fresh else (load(groups.uppers, at, LANES32) + gather(panels.drifts, labels)) * GROW
             )
-            store(holders.centres, at - block, labels)
+            store(holders.centres, at - block, labels * (0 if fresh else 1))
             store(holders.uppers, at - block, upper)
             store(holders.lowers, at - block, zeros)
             for group in range(group_count):
@@ -158,13 +158,18 @@ def sweep_groups(
                 store(uppers, at, upper)
                 store(lowers, at, where(upper < np.inf, lower_bounds(keys, error), 0))
                 store(seconds, at, where(upper < np.inf, lower_bounds(load(leaders.seconds, at, LANES32), error), 0))
+            takers = 0
             for i in range(count):
-                row, centre, lower = load_one(rows, i), load_one(leaders.slots, i), load_one(lowers, i)
-                place = row % BLOCK
-                if (uppers[i] < holders.uppers[place]) | (centre == holders.centres[place]):
-                    _hand_over(groups, holders, row, centre)
-                    holders.uppers[place], holders.lowers[place], lower = uppers[i], lower, seconds[i]
-                groups.lowers[_lower_at(groups, row, group)] = lower
+                row = load_one(rows, i)
+                groups.lowers[_lower_at(groups, row, group)] = load_one(lowers, i)
+                close[np.uintp(takers)] = i
+                nearer = load_one(uppers, i) < load_one(holders.uppers, row % BLOCK)
+                takers += nearer | (load_one(leaders.slots, i) == load_one(holders.centres, row % BLOCK))
+            for taker in range(takers):
+                i = load_one(close, taker)
+                _hand_over(groups, holders, rows[i], leaders.slots[i])
+                holders.uppers[rows[i] % BLOCK], holders.lowers[rows[i] % BLOCK] = uppers[i], lowers[i]
+                groups.lowers[_lower_at(groups, rows[i], group)] = seconds[i]
 
         unsure = _list_rows(groups, holders, block, end, 0, group_count, close)
         for i in range(unsure):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from leiju.kernels.assign.moves import Moves
 from leiju.kernels.compiler import inline, kernel
-from leiju.kernels.memory import load, load_one, store, store_first
+from leiju.kernels.memory import load, load_one, prefetch, store, store_first
 from leiju.kernels.points import BLOCK, CHUNK, Points, chunk, fetch_soon, scale_of, weight_of
 from leiju.kernels.vectors import lane, multiply_add, splat, sum_lanes
 
@@ -29,6 +29,16 @@ class Sums(NamedTuple):
     parts: NDArray[np.float64]
     """By (part, cluster, column)."""
     worn: NDArray[np.bool_]
+    part_rows: int
+
+
+@inline
+def post_totals(sums: Sums, part: int, cluster: int, weight: float, squares: float, count: int, leaving: bool) -> None:
+    """Record all but the column sums of some rows that arrive or leave."""
+    tail = sums.parts[np.uintp(part), np.uintp(cluster), np.uintp(sums.anchors.shape[1]) :]
+    tail[_WEIGHT_OUT if leaving else _WEIGHT_IN] += weight
+    tail[_SQUARES_OUT if leaving else _SQUARES_IN] += squares
+    tail[_COUNT] += -count if leaving else count
 
 
 @inline
@@ -40,27 +50,31 @@ def _post(points: Points, row: int, sums: Sums, part: int, cluster: int, leaving
         squares = multiply_add(offset, offset, squares)
         index = part, cluster, column
         store(sums.parts, index, multiply_add(offset, signed, load(sums.parts, index, CHUNK)))
-    tail = sums.parts[np.uintp(part), np.uintp(cluster), last:]
-    tail[_WEIGHT_OUT if leaving else _WEIGHT_IN] += weight
-    tail[_SQUARES_OUT if leaving else _SQUARES_IN] += weight * sum_lanes(squares)
-    tail[_COUNT] += -1 if leaving else 1
+    post_totals(sums, part, cluster, weight, weight * sum_lanes(squares), 1, leaving)
 
 
 @kernel
 def update_sums(
-    start: int, stop: int, part: int, low: int, high: int, points: Points, moves: Moves, sums: Sums, afresh: bool
+    start: int, stop: int, low: int, high: int, points: Points, moves: Moves, sums: Sums, afresh: bool
 ) -> int:
-    """Bring one part's sums up to date for the clusters from `low` up to `high`, and return how many rows arrived.
+    """Bring the sums of whole parts up to date for the clusters from `low` up to `high`, and return how many rows arrived.
 
     It follows the recorded moves or, if `afresh`, counts all the rows of the worn clusters.
     """
     arrived = 0
     for block in range(start, stop, BLOCK):
+        part = block // sums.part_rows
         count = min(BLOCK, stop - block) if afresh else np.intp(moves.counts[block // BLOCK])
-        if not afresh and block + BLOCK < stop:
-            for i in range(min(moves.counts[block // BLOCK + 1], 256 // sums.anchors.shape[1] + 1)):
-                fetch_soon(points.values, block + BLOCK + load_one(moves.places, block + BLOCK + i))
-        for i in range(count):
+        coming = np.intp(moves.counts[block // BLOCK + 1]) if not afresh and block + BLOCK < stop else 0
+        prefetch(moves.places, block + 2 * BLOCK)
+        prefetch(moves.sources, block + 2 * BLOCK)
+        for i in range(max(count, coming)):
+            if i < coming:  # Moved rows are scattered, so fetch the next block's while adding up this one's.
+                row = block + BLOCK + load_one(moves.places, block + BLOCK + i)
+                prefetch(moves.labels, row)
+                fetch_soon(points.values, row)
+            if i >= count:
+                continue
             row = block + (i if afresh else load_one(moves.places, block + i))
             if weight_of(points, row) == 0:
                 continue

@@ -1,0 +1,65 @@
+"""The paths of the dense back end that only larger inputs reach."""
+
+import numpy as np
+import pytest
+from naive import kmeans as naive
+
+from leiju.backends.local.bounds import Bounds
+from leiju.backends.local.cells import Cells
+from leiju.backends.local.dense import DenseRows
+
+PATHS = {
+    "cells, 1 column": (8200, 1, 9),
+    "cells, 3 columns": (34_000, 3, 12),
+    "cells, 4 columns": (9215, 4, 40),
+    "margins": (35_000, 5, 7),
+    "groups of one panel": (4100, 61, 99),
+    "groups of several panels": (4097, 9, 270),
+}
+
+
+def far_rows(X, rng):
+    X[rng.choice(len(X), 6)] *= 10.0 ** rng.integers(1, 9, (6, 1))
+    return X
+
+
+KINDS = {
+    "plain": lambda X, rng: X.astype(np.float32),
+    "grid": lambda X, rng: np.round(X) + 1e9,
+    "far rows": far_rows,
+    "far halves": lambda X, rng: X + 1e5 * rng.integers(2, size=(len(X), 1)),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("path", PATHS)
+def test_every_step_gives_the_nearest_centre_and_true_means(path, kind):
+    (n, columns, k), rng = PATHS[path], np.random.default_rng(0)
+    X = KINDS[kind](rng.normal(size=(n, columns)) + 2 * rng.normal(size=(9, columns))[rng.integers(9, size=n)], rng)
+    weights = rng.choice([0.0, 1, 2], n) if kind == "grid" else np.ones(n)
+    rows, centres = DenseRows(X, weights if kind == "grid" else None), X[:k].astype(float)
+    for step in range(7):
+        if step == 3:
+            centres = np.r_[centres, X[-5:]]
+        if step == 5:
+            centres = centres[5:].copy()
+        tally, labels = rows.assign(centres), naive.nearest(X, centres)
+        np.testing.assert_array_equal(rows.labels(), labels)
+        np.testing.assert_allclose(tally.centres, naive.means(X, weights, labels, centres), rtol=1e-12, atol=1e-10)
+        assert tally.cost == pytest.approx(weights @ ((X - centres[labels]) ** 2).sum(axis=1), rel=1e-10)
+        np.testing.assert_array_equal(rows.nearest(centres), labels)
+        centres = np.round(tally.centres * 2) / 2 if kind == "grid" else tally.centres
+    assert type(rows.sweeper) is (Cells if "cells" in path else Bounds)
+    assert (getattr(rows.sweeper, "groups", None) is not None) == ("groups" in path)
+
+
+@pytest.mark.parametrize(("n", "columns", "k"), [(600_000, 2, 5), (70_000, 8, 20), (6000, 300, 200)])
+def test_the_thread_count_changes_no_bit(monkeypatch, n, columns, k):
+    X, results = np.random.default_rng(0).normal(size=(n, columns)), []
+    for threads in "12":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        rows = DenseRows(X)
+        tally = rows.assign(rows.assign(X[:k].copy()).centres)
+        results.append((tally.centres.tobytes(), tally.cost, rows.labels().tobytes()))
+        np.testing.assert_array_equal(rows.labels(), rows.nearest(rows.centres))
+    assert results[0] == results[1]
