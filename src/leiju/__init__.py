@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from leiju.centroid.functions import k_means as k_means
     from leiju.centroid.functions import kmeans_plusplus as kmeans_plusplus
     from leiju.centroid.kmeans import KMeans as KMeans
+    from leiju.centroid.modes.estimators import KModes as KModes
+    from leiju.centroid.modes.estimators import KPrototypes as KPrototypes
     from leiju.classify.mean_distance import MeanDistanceClassifier as MeanDistanceClassifier
     from leiju.classify.neighbours import KNeighborsClassifier as KNeighborsClassifier
     from leiju.jobs.segmentation import cluster as cluster
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 _SUBMODULES = ("metrics", "plot")
 _HOMES = {
     "KMeans": "centroid.kmeans",
+    "KModes": "centroid.modes.estimators",
+    "KPrototypes": "centroid.modes.estimators",
     "k_means": "centroid.functions",
     "kmeans_plusplus": "centroid.functions",
     "KNeighborsClassifier": "classify.neighbours",

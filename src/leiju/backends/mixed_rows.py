@@ -1,0 +1,225 @@
+"""Rows of categories, with or without numbers, for k-modes and k-prototypes.
+
+The distance from a row to a centre is the squared distance between their numbers, gaps left out, plus gamma for each
+category that differs. A centre is a row of float64: its numbers, then the codes of its categories.
+"""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from leiju.backends.interface import Floats, Tally
+from leiju.backends.refill import farthest_rows
+from leiju.kernels.categories.cells import TILE, Cells, write_codes
+from leiju.kernels.categories.frequencies import add_densities, count_levels, dense_and_far
+from leiju.kernels.categories.sweeps import Books, measure, move_centres, sweep
+from leiju.kernels.memory import aligned, read_only
+from leiju.kernels.points import CHUNK, padded
+from leiju.kernels.threads import parallel_map, run_spans, spans, thread_count
+
+_PART_TILES = 256
+_MOST_PARTS = 64
+_SMALL_TABLE = 2**16
+
+
+class Column(NamedTuple):
+    """Row i has the category `recoded[given[i]]`: below `levels`, or equal to it for one that no centre has."""
+
+    given: NDArray[np.unsignedinteger]
+    recoded: list[int]
+    levels: int
+
+
+class Nearest(NamedTuple):
+    """For each row, its nearest centre and the distance to it, and that to the next nearest if it was asked for."""
+
+    labels: NDArray[np.int32]
+    distances: Floats
+    seconds: Floats
+
+
+class MixedTable:
+    """The rows, laid out for up to `most` centres. `numbers` may have no columns."""
+
+    def __init__(self, columns: list[Column], numbers: Floats, weights: Floats | None, gamma: float, most: int) -> None:
+        self.size, self.numbers, self.most = len(numbers), read_only(numbers), most
+        self.levels = np.array([column.levels for column in columns], np.intp)
+        tiles, dtype = -(-self.size // TILE), np.min_scalar_type(max(most, len(columns), self.levels.max(initial=0)))
+        codes, padded_weights = aligned((tiles, len(columns), TILE), dtype), np.zeros(tiles * TILE)
+
+        def write(first: int, last: int) -> None:
+            for j in range(first, last):
+                write_codes(read_only(columns[j].given), np.array(columns[j].recoded, dtype), codes, j)
+
+        run_spans(write, spans(len(columns), self.size))
+        self.weights = padded_weights[: self.size]
+        self.weights[:] = 1 if weights is None else weights
+        self.whole = weights is None or bool(weights.sum() < 2**53 and (weights == np.rint(weights)).all())
+        gaps = bool(numbers.size and np.isnan(numbers.min()))
+        self.cells = Cells(codes, _in_tiles(numbers) if numbers.size else None, padded_weights, float(gamma), gaps)
+
+    def cycles(self, k: int) -> float:
+        """The rough cost of comparing one tile with k centres."""
+        return 50 + k * (5 + len(self.levels) * self.cells.codes.itemsize + 6 * self.numbers.shape[1])
+
+    def modes(self, centres: Floats) -> NDArray[Any]:
+        """The centres' categories, in the type of the codes."""
+        return centres[:, self.numbers.shape[1] :].astype(self.cells.codes.dtype)
+
+    def take(self, rows: NDArray[np.intp]) -> Floats:
+        """Some rows as centres. A gap among the numbers takes the column's mean."""
+        numbers = self.numbers[rows]
+        if self.cells.gaps:
+            numbers = np.where(np.isnan(numbers), self._means, numbers)
+        return np.concatenate([numbers, self.cells.codes[rows // TILE, :, rows % TILE]], axis=1)
+
+    @cached_property
+    def _means(self) -> Floats:
+        return column_moments(self.numbers, self.weights)[0]
+
+    def nearest(self, centres: Floats, *, seconds: bool = False, categories_only: bool = False) -> Nearest:
+        """Compare every row with the centres."""
+        cells = self.cells._replace(numbers=None) if categories_only else self.cells
+        labels, distances = np.empty(len(cells.weights), np.int32), np.empty((1 + seconds, len(cells.weights)))
+        tasks = spans(len(cells.codes), self.cycles(len(centres)))
+        run_spans(measure, tasks, cells, centres, self.modes(centres), labels, distances)
+        return Nearest(labels[: self.size], distances[0, : self.size], distances[-1, : self.size])
+
+    @cached_property
+    def _frequencies(self) -> tuple[NDArray[np.intp], Floats]:
+        # A spare cache line after each column keeps threads from writing to the same one.
+        starts, columns = np.append(0, np.cumsum(self.levels + 8)), len(self.levels)
+        frequencies, tasks = np.zeros(starts[-1]), spans(columns, self.size, -(-columns // thread_count()))
+        run_spans(count_levels, tasks, self.cells._replace(numbers=None), starts, frequencies)
+        return starts, frequencies
+
+    def frequencies(self) -> list[Floats]:
+        """For each column, the weight of each of its categories."""
+        starts, frequencies = self._frequencies
+        return [frequencies[start:stop] for start, stop in pairwise(starts)]
+
+    def dense_and_far(self, k: int) -> NDArray[np.intp]:
+        """The densest row, then each time that with the greatest density times distance to those taken.
+
+        A row's density is the summed frequency of its categories, and the numbers play no part.
+        """
+        cells = self.cells._replace(numbers=None)
+        densities, tasks = np.zeros(len(cells.weights)), spans(len(cells.codes), 4 * self.cycles(1))
+        run_spans(add_densities, tasks, cells, *self._frequencies, densities)
+        densities[cells.weights == 0] = 0
+        rows, nearest = (
+            [int(densities.argmax())],
+            np.full((len(cells.codes), TILE), len(self.levels), cells.codes.dtype),
+        )
+        while len(rows) < k:
+            seed = cells.codes[None, rows[-1] // TILE, :, rows[-1] % TILE].copy()
+            score, row = max(
+                run_spans(dense_and_far, tasks, cells, seed, densities, nearest), key=lambda found: found[0]
+            )
+            rows.append(row if score else rows[0])
+        return np.array(rows)
+
+    def column(self, j: int) -> NDArray[Any]:
+        """The codes of one column."""
+        return self.cells.codes[:, j].reshape(-1)[: self.size]
+
+    def column_modes(self, j: int, labels: NDArray[Any], k: int) -> NDArray[np.intp]:
+        """Each cluster's first commonest category in one column, in memory that does not grow with their number."""
+        counts = sparse.csr_array((self.weights, (labels, self.column(j))), shape=(k, self.levels[j]))
+        return counts.argmax(axis=1).ravel()
+
+
+def _in_tiles(numbers: Floats) -> Floats:
+    """The rows that fill the last tile repeat the last row, so that their distances are finite too."""
+    (rows, columns), whole = numbers.shape, len(numbers) // TILE
+    tiles = aligned((-(-rows // TILE), columns, TILE), np.float64)
+    tiles[:whole] = numbers[: whole * TILE].reshape(whole, TILE, columns).transpose(0, 2, 1)
+    tiles[whole:] = numbers[np.arange(whole * TILE, whole * TILE + TILE).clip(max=rows - 1)].T
+    return tiles
+
+
+def column_moments(numbers: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Each column's weighted mean and standard deviation, gaps left out; zero if it has nothing else."""
+    known = ~np.isnan(numbers)
+    numbers, masses = np.where(known, numbers, 0), np.einsum("n,nd->d", weights, known).clip(np.finfo(float).tiny)
+    means = np.einsum("n,nd->d", weights, numbers) / masses
+    numbers -= means
+    numbers *= known
+    return means, np.sqrt(np.einsum("n,nd,nd->d", weights, numbers, numbers) / masses)
+
+
+class MixedRows:
+    """Implements `leiju.backends.interface.Assigner`. A mode that is tied goes to the first of its categories.
+
+    With whole-number weights the counts are exact, so only rows that moved are posted to them.
+    """
+
+    def __init__(self, table: MixedTable) -> None:
+        self.table, self.centres, self.moved = table, np.empty((0, 0)), 0
+        counted = table.levels * table.most <= max(_SMALL_TABLE, table.size // 4)
+        stops, tiles = 1 + np.cumsum(table.levels[counted]), len(table.cells.codes)
+        places = np.column_stack([np.flatnonzero(counted), stops - table.levels[counted], stops])
+        width, self.uncounted = padded(int(stops.max(initial=1)), CHUNK), np.flatnonzero(~counted).tolist()
+        parts = max(1, min(tiles // _PART_TILES, _MOST_PARTS, table.cells.codes.size // (32 * table.most * width)))
+        self.parts = [(tiles * part // parts, tiles * (part + 1) // parts, part) for part in range(parts)]
+        self.books = Books(
+            np.zeros((tiles, TILE), table.cells.codes.dtype),
+            aligned((parts, table.most, width), np.float64),
+            places,
+            table.numbers,
+            aligned((parts, table.most, 2, padded(table.numbers.shape[1], CHUNK)), np.float64),
+        )
+
+    def place(self, centres: Floats) -> Floats:
+        return np.array(centres, np.float64, order="C")
+
+    def fetch(self, centres: Floats) -> Floats:
+        return centres.copy()
+
+    def assign(self, centres: Floats) -> Tally:
+        table, books, columns = self.table, self.books, self.table.numbers.shape[1]
+        afresh, resized = not (len(self.centres) and table.whole), len(centres) != len(self.centres)
+        if afresh:
+            books.counts.fill(0)
+        books.sums.fill(0)
+        shared = table.cells, centres, table.modes(centres), books, afresh
+        costs, moves = zip(*parallel_map(lambda part: sweep(*part, *shared), self.parts), strict=True)
+        self.centres, following = centres, centres.copy()
+        self.counts, sums = (book[0] if len(book) == 1 else book.sum(axis=0) for book in (books.counts, books.sums))
+        empty = move_centres(self.counts, books.places, sums, columns, following)
+        for j in self.uncounted:
+            modes = table.column_modes(j, self.labels(), len(centres))
+            following[:, columns + j] = np.where(self.occupied(), modes, centres[:, columns + j])
+        moved, cost, settled = table.size if resized else sum(moves), sum(costs), not self.moved
+        self.moved = moved
+        if columns and not moved and not settled:
+            # Means are found as offsets from the centres. After a very long way their rounding shows: ask for a step.
+            steps = (following - centres)[:, :columns]
+            moved = int(np.einsum("k,kd,kd->", self.counts[: len(steps), 0], steps, steps) > 1e-12 * cost)
+        return Tally(following, float(np.count_nonzero(following != centres)), moved, cost, empty)
+
+    def occupied(self) -> NDArray[np.bool_]:
+        """Which clusters of the latest assignment have any weight."""
+        return self.counts[: len(self.centres), 0] > 0
+
+    def nearest(self, centres: Floats) -> Nearest:
+        """Labels and distances, with nothing kept for later."""
+        return self.table.nearest(centres)
+
+    def refill(self) -> Floats | None:
+        empty = np.flatnonzero(~self.occupied())
+        rows = farthest_rows(self.nearest(self.centres).distances, self.table.weights, len(empty))
+        centres = self.centres.copy()
+        centres[empty[: len(rows)]] = self.table.take(rows)
+        return centres if len(rows) else None
+
+    def variance(self) -> float:
+        """`Tally.shift` counts the cells of the centres that change."""
+        return 1.0
+
+    def labels(self) -> NDArray[np.int32]:
+        return self.books.labels.reshape(-1)[: self.table.size].astype(np.int32)

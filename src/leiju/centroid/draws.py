@@ -1,0 +1,21 @@
+"""Drawing rows by weight, in such a way that a row of weight zero changes no draw."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leiju.backends.interface import Floats
+
+Random = np.random.RandomState | np.random.Generator
+
+
+def draw(weights: Floats, count: int, random: Random) -> NDArray[np.intp]:
+    """Rows drawn independently. Some weight must be positive."""
+    running = weights.cumsum()
+    return running.searchsorted(random.random(count) * (running[-1] * (1 - 2**-52)), side="right")
+
+
+def draw_distinct(weights: Floats, count: int, random: Random) -> NDArray[np.intp]:
+    """Different rows; but if too few have any weight, some are repeated."""
+    rows = np.flatnonzero(weights)
+    waits = random.standard_exponential(len(rows)) / weights[rows]
+    return np.resize(rows[np.argpartition(waits, min(count, len(rows)) - 1)[:count]], count)

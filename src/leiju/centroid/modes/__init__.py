@@ -1,0 +1,1 @@
+"""K-modes and k-prototypes: centres whose categories are modes and whose numbers are means."""
