@@ -1,6 +1,6 @@
 """Checks on what callers pass in. Plain arrays skip scikit-learn's slower checks, which handle all else."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +10,15 @@ from sklearn.utils.validation import _check_sample_weight, validate_data
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
+AcceptSparse = bool | Literal["raw"]
+"""With "raw", CSR stays as it is: columns may be out of order, as a vectoriser leaves them, or repeated."""
+
 
 def _is_plain(X: Any) -> bool:
     return type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FLOATS and X.size > 0
 
 
-def as_matrix(X: Any, estimator: Any = None, *, reset: bool = True, accept_sparse: bool = False) -> Any:
+def as_matrix(X: Any, estimator: Any = None, *, reset: bool = True, accept_sparse: AcceptSparse = False) -> Any:
     """X as a C-ordered float32 or float64 array, or as CSR without repeated entries. It is never written to.
 
     With an estimator, record (`reset`) or check its `n_features_in_` and `feature_names_in_`. The values are not
@@ -30,7 +33,7 @@ def as_matrix(X: Any, estimator: Any = None, *, reset: bool = True, accept_spars
     X = check_array(X, **rules) if estimator is None else validate_data(estimator, X, reset=reset, **rules)
     if not sparse.issparse(X):
         return np.ascontiguousarray(X)
-    if not X.has_canonical_format:
+    if accept_sparse != "raw" and not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
     return X
@@ -62,4 +65,4 @@ def as_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
 
 def as_random(random_state: Any) -> np.random.RandomState:
     """A generator for a seed or generator. None gives fresh entropy: NumPy's global generator is never touched."""
-    return np.random.RandomState() if random_state is None else check_random_state(random_state)
+    return np.random.RandomState(np.random.PCG64()) if random_state is None else check_random_state(random_state)

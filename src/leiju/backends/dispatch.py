@@ -7,7 +7,6 @@ from scipy.sparse import issparse
 from leiju.backends.devices import GpuInput, choose_gpu, on_host
 from leiju.backends.interface import Floats, Rows
 from leiju.backends.local.dense import DenseRows
-from leiju.backends.local.sparse import SparseRows
 from leiju.inputs import AcceptSparse, as_matrix
 
 
@@ -29,4 +28,8 @@ def open_rows(X: Any, weights: Floats | None = None, *, spherical: bool = False)
     """Rows for k-means, from what `read_matrix` returned."""
     if for_gpu(X):
         return X.rows(weights, spherical)
-    return (SparseRows if issparse(X) else DenseRows)(X, weights, spherical)
+    if issparse(X):
+        from leiju.backends.local.sparse import SparseRows
+
+        return SparseRows(X, weights, spherical)
+    return DenseRows(X, weights, spherical)

@@ -84,7 +84,7 @@ class Assigner(Protocol):
     """What the Lloyd driver needs. Any method that alternates assignment and update can implement it."""
 
     def place(self, centres: NDArray[Any]) -> Resident:
-        """Centres from the host, ready for `assign`."""
+        """Centres from the host, ready for `assign`. They need not be copied, so leave them alone afterwards."""
 
     def fetch(self, centres: Resident) -> NDArray[Any]:
         """A copy of centres on the host."""

@@ -13,27 +13,31 @@ from numpy.typing import NDArray
 
 from leiju.backends.interface import Census, Floats, NotFiniteError, Tally
 from leiju.backends.local.centres import refilled, unit_rows
-from leiju.backends.local.sparse_centres import Centres, empty_table, find_means
+from leiju.backends.local.sparse_centres import Centres, Layout, find_means
 from leiju.backends.local.sparse_seeder import SparseSeeder
 from leiju.kernels.memory import aligned, read_only
-from leiju.kernels.points import CHUNK
-from leiju.kernels.sparse.rows import SparsePoints, measure_own, scale_rows, spread_rows, square_rows
+from leiju.kernels.points import CHUNK, padded
+from leiju.kernels.sparse.rows import SparsePoints, count_repeats, measure_own, scale_rows, spread_rows, square_rows
 from leiju.kernels.sparse.stock import ROUNDING, Extent, take_stock
-from leiju.kernels.sparse.sums import Totals, divide_sums, post_moves
-from leiju.kernels.sparse.sweep import Screen, Standing, settle_rows, sweep_rows
+from leiju.kernels.sparse.sums import Totals, post_moves
+from leiju.kernels.sparse.sweep import BATCH, Screen, Standing, settle_rows, sweep_rows
+from leiju.kernels.sparse.tables import read_table, square_of_total
 from leiju.kernels.threads import parallel_map, run_spans, spans
 
 _NOTHING, _NO_LABELS = read_only(np.empty(0)), np.empty(0, np.uint32)
 
 
 def read_points(X: Any, weights: Floats | None, spherical: bool) -> SparsePoints:
-    """The rows of a matrix in canonical CSR form, for the kernels."""
+    """The rows of a CSR matrix, for the kernels. Repeated entries are added up, as SciPy reads them."""
+    starts, values = np.ascontiguousarray(X.indptr, np.int64), np.ascontiguousarray(X.data[: X.nnz], np.float64)
     columns = np.ascontiguousarray(X.indices, np.int32).view(np.uint32)
-    if X.nnz and columns.max() >= X.shape[1]:
-        raise ValueError(f"The sparse matrix has a column index outside its {X.shape[1]} columns.")
-    starts, values = np.ascontiguousarray(X.indptr, np.int64), np.ascontiguousarray(X.data, np.float64)
     points = SparsePoints(read_only(starts), read_only(columns), read_only(values), _NOTHING, _NOTHING)
     tasks, squares = spans(X.shape[0], 20 + X.nnz / X.shape[0]), np.empty(X.shape[0])
+    repeats = parallel_map(lambda span: count_repeats(*span, points, np.zeros(X.shape[1], np.uint32)), tasks)
+    if min(repeats) < 0:
+        raise ValueError(f"The sparse matrix has a column index outside its {X.shape[1]} columns.")
+    if any(repeats):
+        return read_points(X.tocoo().tocsr(), weights, spherical)
     if spherical:
         run_spans(scale_rows, tasks, points, scaled := np.empty(len(values)))
         points = points._replace(values=read_only(scaled))
@@ -51,13 +55,16 @@ def _directions(points: SparsePoints, labels: NDArray[np.uint32], shape: tuple[i
 
 
 class SparseRows:
-    """Implements `leiju.backends.interface.Rows` for a SciPy matrix in canonical CSR form."""
+    """Implements `leiju.backends.interface.Rows` for a SciPy matrix in CSR form."""
 
     def __init__(self, X: Any, weights: Floats | None = None, spherical: bool = False) -> None:
         self.shape, self.spherical = (X.shape[0], X.shape[1]), spherical
         self.points = points = read_points(X, weights, spherical)
         self.extent = Extent(int(np.diff(points.starts).max()), float(np.sqrt(points.squares.max())))
-        self.latest, self.counted = Centres(0, lambda: _NOTHING), None
+        self.counting = int(np.count_nonzero(points.weights)) if len(points.weights) else X.shape[0]
+        self.latest, self.layout = Centres(0, lambda: _NOTHING), Layout(X.shape[1])
+        self.standing = Standing(_NO_LABELS, _NOTHING, _NOTHING)
+        self.counted: Census | None = None
         self.following: Centres | None = None
         """The centres that the running sums stand for, if they can be trusted."""
 
@@ -74,26 +81,24 @@ class SparseRows:
 
     def place(self, centres: NDArray[Any]) -> Centres:
         values = np.ascontiguousarray(centres, np.float64)
-        values = unit_rows(values, values) if self.spherical else values.copy()
+        values = unit_rows(values, values) if self.spherical else values
         return Centres(len(values), lambda: values)
 
     def fetch(self, centres: Centres) -> Floats:
         return centres.values.copy()
 
     def assign(self, centres: Centres) -> Tally:
-        former = self.standing.labels if centres.k == self.latest.k else _NO_LABELS
-        running, self.latest, self.following, self.counted = centres is self.following, centres, None, None
-        if running:
+        former, renumbered = self.standing.labels, centres.k != self.latest.k
+        following, self.latest, self.following, self.counted = self.following, centres, None, None
+        if centres is following:
             self.standing = self.standing._replace(labels=former.copy())
+            self._label(centres, self.screen, self.standing)
+            moved = post_moves(self.points, former, self.standing, self.totals)
         else:
             self.screen, self.standing = self._screen_of(centres), self._no_standing()
-            figures = np.zeros((len(Totals._fields) + 1, centres.k))
-            self.totals = Totals(empty_table(centres.k, self.shape[1]).values, *figures[2:])
-            self.seen, self.scatters = figures[:2]
-        self._label(centres, self.screen, self.standing)
-        post_moves(self.points, former if running else _NO_LABELS, self.standing, self.totals)
-        changed = self.standing.labels != former if len(former) else np.ones(self.shape[0], bool)
-        moved = int(np.count_nonzero(changed & (self.points.weights > 0) if len(self.points.weights) else changed))
+            self._label(centres, self.screen, self.standing)
+            moved = self._restart_sums(former, following is not None)
+        moved = self.counting if renumbered else moved
         stock = take_stock(self.totals, self.screen, self.extent, self.spherical, self.seen, self.scatters)
         if not stock.sound:
             return self._count_directly(moved)
@@ -116,12 +121,15 @@ class SparseRows:
     def census(self) -> Census:
         if self.counted is not None:
             return Census(*(part.copy() for part in self.counted))
-        means = np.empty((self.latest.k, self.shape[1]))
-        divide_sums(self.totals.sums, 1 / self.totals.weights, means)
-        return Census(self.totals.weights.copy(), means, self.scatters.copy())
+        weights, means = self.totals.weights[: self.latest.k].copy(), np.empty((self.latest.k, self.shape[1]))
+        run_spans(read_table, spans(self.shape[1], len(means), CHUNK), self.totals.sums, 1 / weights, means)
+        return Census(weights, means, self.scatters.copy())
 
     def variance(self) -> float:
-        return self.census().variance()
+        if self.counted is not None:
+            return self.counted.variance()
+        weight = self.totals.weights.sum()
+        return float(self.totals.squares.sum() - square_of_total(self.totals.sums) / weight) / weight / self.shape[1]
 
     def labels(self) -> NDArray[np.int32]:
         return self.standing.labels.astype(np.int32)
@@ -130,8 +138,23 @@ class SparseRows:
         self._label(centres, self._screen_of(centres), standing := self._no_standing())
         return standing.labels.view(np.int32)
 
+    def _restart_sums(self, former: NDArray[np.uint32], sound: bool) -> int:
+        """Bring the sums up to date for centres that did not come from them, and return how many rows moved."""
+        k, labels, weights = self.latest.k, self.standing.labels, self.weights()
+        changed = labels != former if len(former) else np.ones(len(labels), bool)
+        moved = int(np.count_nonzero(changed if weights is None else changed & (weights > 0)))
+        if not (sound and k <= len(self.totals.norms) and 2 * moved < len(labels)):
+            self.__dict__.pop("totals", None)  # Free the old sums before making the new.
+            sums = aligned((self.shape[1], padded(k, CHUNK)), np.float64)
+            self.totals, former = Totals(sums, *np.zeros((len(Totals._fields) - 1, sums.shape[1]))), _NO_LABELS
+        post_moves(self.points, former, self.standing, self.totals)
+        products = self.standing.products[:, 1]
+        self.totals.products[:k] = np.bincount(labels, products if weights is None else products * weights, k)
+        self.seen, self.scatters = np.full(k, -1.0), np.empty(k)
+        return moved
+
     def _screen_of(self, centres: Centres) -> Screen:
-        table = centres.table
+        table = self.layout.of(centres)
         halves, reach = 0.5 * table.squares.sum(axis=0), float(np.sqrt(table.squares[0].max()))
         halves[centres.k :] = np.inf
         error = ROUNDING * (self.extent.entries + 8) * (self.extent.length + reach)
@@ -141,22 +164,24 @@ class SparseRows:
         """Nothing is known, except that a row with no direction keeps label 0 for ever."""
         rows = self.shape[0]
         margins = np.where(self.points.squares, 0.0, np.inf) if self.spherical else np.zeros(rows)
-        return Standing(np.zeros(rows, np.uint32), margins, np.empty((rows, 2)))
+        return Standing(np.zeros(rows, np.uint32), margins, np.zeros((rows, 2)))
 
     def _tasks(self, k: int) -> list[tuple[int, int]]:
         return spans(self.shape[0], (20 + 2 * len(self.points.values) / self.shape[0]) * (k // CHUNK + 1))
 
     def _label(self, centres: Centres, screen: Screen, standing: Standing) -> None:
         def sweep(span: tuple[int, int]) -> int:
-            return sweep_rows(*span, self.points, screen, standing, aligned(screen.halves.shape, np.float64))
+            return sweep_rows(*span, self.points, screen, standing, aligned((BATCH, len(screen.halves)), np.float64))
 
         tasks = self._tasks(centres.k)
         if any(parallel_map(sweep, tasks)):
-            run_spans(settle_rows, tasks, self.points, centres.table, centres.k, standing)
+            run_spans(settle_rows, tasks, self.points, self.layout.of(centres), centres.k, standing)
 
     def _distances_to(self, centres: Centres) -> Floats:
         distances = np.empty(self.shape[0])
-        run_spans(measure_own, self._tasks(CHUNK), self.points, centres.table, self.standing.labels, distances)
+        run_spans(
+            measure_own, self._tasks(CHUNK), self.points, self.layout.of(centres), self.standing.labels, distances
+        )
         return distances
 
     def _count_directly(self, moved: int) -> Tally:

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from leiju.backends.interface import Floats
 from leiju.kernels.memory import aligned, read_only
 from leiju.kernels.points import CHUNK, padded
-from leiju.kernels.sparse.rows import SparsePoints, Table, fill_table
+from leiju.kernels.sparse.rows import SparsePoints, Table
 from leiju.kernels.sparse.sums import find_mean
-from leiju.kernels.threads import parallel_map, spans
+from leiju.kernels.sparse.tables import fill_table
+from leiju.kernels.threads import parallel_map, run_spans, spans
 
 
 class Centres:
@@ -24,16 +25,23 @@ class Centres:
     def values(self) -> Floats:
         return self.find()
 
-    @cached_property
-    def table(self) -> Table:
-        table = empty_table(*self.values.shape)
-        fill_table(read_only(self.values), table)
-        return table
 
+class Layout:
+    """The table of the centres that were last asked for. Its memory serves again, which spares the page faults."""
 
-def empty_table(k: int, columns: int) -> Table:
-    """Room for k centres, all at the origin."""
-    return Table(aligned((columns, padded(k, CHUNK)), np.float64), np.zeros((2, padded(k, CHUNK))))
+    def __init__(self, columns: int) -> None:
+        self.centres: Centres | None = None
+        self.table = Table(np.empty((columns, 0)), np.empty((2, 0)))
+
+    def of(self, centres: Centres) -> Table:
+        if centres is not self.centres:
+            values, width = self.table.values, padded(centres.k, CHUNK)
+            if width > values.shape[1]:
+                values = aligned((len(values), width), np.float64)
+            self.centres, self.table = None, Table(values, aligned((2, width), np.float64))
+            run_spans(fill_table, spans(width, len(values), CHUNK), read_only(centres.values), self.table)
+            self.centres = centres
+        return self.table
 
 
 def find_means(points: SparsePoints, labels: NDArray[np.uint32], shape: tuple[int, int]) -> Floats:

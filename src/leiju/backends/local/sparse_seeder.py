@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from leiju.backends.interface import Floats
 from leiju.backends.local.seeder import LocalSeeder
-from leiju.backends.local.sparse_centres import Centres
+from leiju.backends.local.sparse_centres import Centres, Layout
 from leiju.kernels.assign.seeds import TRIALS
 from leiju.kernels.memory import read_only
 from leiju.kernels.points import BLOCK, Points
@@ -21,7 +21,8 @@ class SparseSeeder(LocalSeeder):
         rows = len(points.squares)
         super().__init__(Points(read_only(np.empty((rows, 0))), read_only(np.empty(0)), points.weights))
         self.entries, self.tasks = points, spans(rows, 20 + 2 * len(points.values) / rows, BLOCK)
-        self.table, self.found = Centres(1, lambda: np.ascontiguousarray(first[None])).table, list[Floats]()
+        self.table = Layout(len(first)).of(Centres(1, lambda: np.ascontiguousarray(first[None])))
+        self.found: list[Floats] = []
         self._measure(0)
         self.table.values[np.flatnonzero(first), 0] = 0
         self.closest.distances[:rows] = np.inf

@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.kernels.compiler import inline, kernel
-from leiju.kernels.memory import load, load_first, load_one, store, store_first
+from leiju.kernels.memory import load, load_first, load_one, store_first
 from leiju.kernels.points import CHUNK
-from leiju.kernels.vectors import absolute, lane, max_lanes, maximum, multiply_add, splat, sum_lanes
+from leiju.kernels.vectors import absolute, lane, max_lanes, maximum, multiply_add, splat, sum_lanes, where
 
 Floats = NDArray[np.float64]
 
 
 class SparsePoints(NamedTuple):
-    """Rows with sorted columns and no repeated entry. Empty weights stand for all ones."""
+    """Rows with no repeated column, in any order. Empty weights stand for all ones."""
 
     starts: NDArray[np.int64]
     columns: NDArray[np.uint32]
@@ -44,6 +44,20 @@ def _square_of(values: Floats, first: int, last: int, scale: float) -> float:
         part = load_first(values, at, last - at, CHUNK) * scale
         total = multiply_add(part, part, total)
     return sum_lanes(total)
+
+
+@kernel
+def count_repeats(start: int, stop: int, points: SparsePoints, visitors: NDArray[np.uint32]) -> int:
+    """How many entries repeat a column of their row, or -1 if one lies outside `visitors`, a zero for each column."""
+    repeats = 0
+    for row in range(start, stop):
+        for entry in entries(points, row):
+            column = load_one(points.columns, entry)
+            if column >= len(visitors):
+                return -1
+            repeats += visitors[column] == row + 1
+            visitors[column] = row + 1
+    return repeats
 
 
 @kernel
@@ -83,36 +97,19 @@ def add_exactly(total: Any, dropped: Any, term: Any) -> tuple[Any, Any]:
     return rounded, dropped + ((total - (rounded - share)) + (term - share))
 
 
-@kernel
-def fill_table(centres: Floats, table: Table) -> None:
-    """Lay out centres, given by (centre, column)."""
-    k, columns = centres.shape
-    for block in range(0, columns, 256):
-        for centre in range(k):
-            for column in range(block, min(block + 256, columns)):
-                store(table.values, (column, centre), load(centres, (centre, column), 1))
-        for first in range(0, k, CHUNK):
-            total, dropped = load(table.squares, (0, first), CHUNK), load(table.squares, (1, first), CHUNK)
-            for column in range(block, min(block + 256, columns)):
-                values = load(table.values, (column, first), CHUNK)
-                total, dropped = add_exactly(total, dropped, values * values)
-            store(table.squares, (0, first), total)
-            store(table.squares, (1, first), dropped)
-
-
 @inline
 def products(points: SparsePoints, row: int, table: Floats, first: int, lanes: int) -> Any:
     """The row's dot products with a constant number of centres, from `first` on."""
     even = odd = splat(0.0, lanes)
-    entry, last = load_one(points.starts, row), load_one(points.starts, row + 1)
-    while entry + 1 < last:
-        one, other = load_one(points.columns, entry), load_one(points.columns, entry + 1)
-        even = multiply_add(load_one(points.values, entry), load(table, (one, first), lanes), even)
-        odd = multiply_add(load_one(points.values, entry + 1), load(table, (other, first), lanes), odd)
-        entry += 2
-    if entry < last:
-        centres = load(table, (load_one(points.columns, entry), first), lanes)
-        even = multiply_add(load_one(points.values, entry), centres, even)
+    last = load_one(points.starts, row + 1)
+    for entry in range(load_one(points.starts, row), last, 4):  # Past the row's end, the last column meets zeros.
+        values = load_first(points.values, entry, last - entry, 4)
+        a, b = load_one(points.columns, entry), load_one(points.columns, min(entry + 1, last - 1))
+        c, d = load_one(points.columns, min(entry + 2, last - 1)), load_one(points.columns, min(entry + 3, last - 1))
+        even = multiply_add(lane(values, 0), load(table, (a, first), lanes), even)
+        odd = multiply_add(lane(values, 1), load(table, (b, first), lanes), odd)
+        even = multiply_add(lane(values, 2), load(table, (c, first), lanes), even)
+        odd = multiply_add(lane(values, 3), load(table, (d, first), lanes), odd)
     return even + odd
 
 
@@ -122,6 +119,7 @@ def measure(points: SparsePoints, row: int, table: Table, first: int) -> Any:
 
     The row's own columns are differenced directly. The others add the centre's squared length less the part that was
     visited; both are sums of the same terms to twice float64's precision, so an offset cancels without loss.
+    A remainder within that precision is nothing, which puts a row at distance zero from itself.
     """
     total = visited = dropped = splat(0.0, CHUNK)
     for entry in entries(points, row):
@@ -130,7 +128,8 @@ def measure(points: SparsePoints, row: int, table: Table, first: int) -> Any:
         total = multiply_add(difference, difference, total)
         visited, dropped = add_exactly(visited, dropped, centres * centres)
     rest = (load(table.squares, (0, first), CHUNK) - visited) + (load(table.squares, (1, first), CHUNK) - dropped)
-    return total + maximum(rest, 0.0)
+    count = float(points.starts[row + 1] - points.starts[row])
+    return where(rest > visited * (count * count * 2.0**-105), total + rest, total)
 
 
 @kernel

@@ -1,16 +1,16 @@
 """Each cluster's sum of sparse rows, kept up to date at the cost of the entries that moved."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leiju.kernels.compiler import inline, kernel
-from leiju.kernels.memory import load, load_first, load_one, store, store_first
-from leiju.kernels.points import CHUNK, weight_of
+from leiju.kernels.memory import load_first, load_one, scratch, store, store_first
+from leiju.kernels.points import BLOCK, CHUNK, weight_of
 from leiju.kernels.sparse.rows import Floats, SparsePoints, entries
 from leiju.kernels.sparse.sweep import Standing
-from leiju.kernels.vectors import where
+from leiju.kernels.vectors import splat, where
 
 
 class Totals(NamedTuple):
@@ -36,13 +36,13 @@ class Totals(NamedTuple):
 
 
 @inline
-def _post(points: SparsePoints, row: int, totals: Totals, cluster: int, weight: float, product: float) -> None:
+def _post(points: SparsePoints, row: int, totals: Totals, cluster: Any, weight: float, product: float) -> None:
     """Add a row to a cluster or, with a negative weight, take it out."""
     overlap, square = 0.0, load_one(points.squares, row)
     for entry in entries(points, row):
-        column, value = load_one(points.columns, entry), load_one(points.values, entry)
-        held = totals.sums[column, cluster]
-        totals.sums[column, cluster] = held + weight * value
+        at, value = (load_one(points.columns, entry), cluster), load_one(points.values, entry)
+        held = load_one(totals.sums, at)
+        store(totals.sums, at, splat(held + weight * value, 1))
         overlap += held * value
     totals.norms[cluster] += weight * (2 * overlap + weight * square)
     totals.peaks[cluster] = max(totals.peaks[cluster], totals.norms[cluster])
@@ -56,26 +56,21 @@ def _post(points: SparsePoints, row: int, totals: Totals, cluster: int, weight: 
 
 
 @kernel
-def post_moves(points: SparsePoints, former: NDArray[np.uint32], standing: Standing, totals: Totals) -> None:
-    """Follow the rows whose label is not the former one. With no former labels, all rows arrive."""
-    for row in range(len(standing.labels)):
-        label = load_one(standing.labels, row)
-        if (not len(former) or label != load_one(former, row)) and weight_of(points, row):
-            weight = weight_of(points, row)
-            _post(points, row, totals, label, weight, standing.products[row, 1])
+def post_moves(points: SparsePoints, former: NDArray[np.uint32], standing: Standing, totals: Totals) -> int:
+    """Follow the rows whose label is not the former one, and count them. With no former labels, all rows arrive."""
+    rows, moved = scratch(BLOCK, np.uint32), 0
+    for block in range(0, len(standing.labels), BLOCK):
+        count = np.uintp(0)
+        for row in range(block, min(block + BLOCK, len(standing.labels))):
+            changed = not len(former) or load_one(standing.labels, row) != load_one(former, row)
+            rows[count], count = row, count + np.uintp(changed & (weight_of(points, row) > 0))
+        for i in range(count):
+            row, weight = rows[i], weight_of(points, rows[i])
+            _post(points, row, totals, standing.labels[row], weight, standing.products[row, 1])
             if len(former):
-                _post(points, row, totals, load_one(former, row), -weight, standing.products[row, 0])
-
-
-@kernel
-def divide_sums(sums: Floats, factors: Floats, means: Floats) -> None:
-    """Write the sums, each times its factor, by (cluster, column)."""
-    k, columns = means.shape
-    for block in range(0, columns, 256):
-        for cluster in range(k):
-            factor = factors[cluster]
-            for column in range(block, min(block + 256, columns)):
-                store(means, (cluster, column), load(sums, (column, cluster), 1) * factor)
+                _post(points, row, totals, former[row], -weight, standing.products[row, 0])
+        moved += np.intp(count)
+    return moved
 
 
 @kernel

@@ -10,10 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.kernels.compiler import inline, kernel
-from leiju.kernels.memory import load, load_one, store
+from leiju.kernels.memory import load, load_one, scratch, store
 from leiju.kernels.points import CHUNK
 from leiju.kernels.sparse.rows import Floats, SparsePoints, Table, measure, products
 from leiju.kernels.vectors import bits, convert, lane_numbers, lowest_bit, maximum, min_lanes, minimum, splat, where
+
+BATCH = 32
+"""Rows whose products are found before any is looked at, so that their cache misses overlap."""
 
 _TWO_CHUNKS, _FOUR_CHUNKS = 2 * CHUNK, 4 * CHUNK
 
@@ -41,25 +44,28 @@ class Standing(NamedTuple):
 
 
 @inline
-def _find_products(points: SparsePoints, row: int, table: Floats, found: Floats) -> None:
-    first, width = 0, table.shape[1]
+def _find_products(points: SparsePoints, rows: NDArray[np.uint32], count: int, table: Floats, found: Floats) -> None:
+    first, width = 0, found.shape[1]
     while first + _FOUR_CHUNKS <= width:
-        store(found, first, products(points, row, table, first, _FOUR_CHUNKS))
+        for i in range(count):
+            store(found, (i, first), products(points, load_one(rows, i), table, first, _FOUR_CHUNKS))
         first += _FOUR_CHUNKS
     if first + _TWO_CHUNKS <= width:
-        store(found, first, products(points, row, table, first, _TWO_CHUNKS))
+        for i in range(count):
+            store(found, (i, first), products(points, load_one(rows, i), table, first, _TWO_CHUNKS))
         first += _TWO_CHUNKS
     if first < width:
-        store(found, first, products(points, row, table, first, CHUNK))
+        for i in range(count):
+            store(found, (i, first), products(points, load_one(rows, i), table, first, CHUNK))
 
 
 @inline
-def _best_two(screen: Screen, found: Floats) -> tuple[Any, float]:
+def _best_two(screen: Screen, found: Floats, i: int) -> tuple[Any, float]:
     """The centre of least score, and the lead that it has."""
     best = second = splat(np.inf, CHUNK)
     owners = numbers = convert(lane_numbers(CHUNK), np.int64)
     for first in range(0, len(screen.halves), CHUNK):
-        scores = load(screen.halves, first, CHUNK) - load(found, first, CHUNK) * load(screen.factors, first, CHUNK)
+        scores = load(screen.halves, first, CHUNK) - load(found, (i, first), CHUNK) * load(screen.factors, first, CHUNK)
         owners = where(scores < best, numbers + first, owners)
         best, second = minimum(scores, best), minimum(maximum(scores, best), second)
     least = min_lanes(best)
@@ -69,21 +75,25 @@ def _best_two(screen: Screen, found: Floats) -> tuple[Any, float]:
 
 @kernel
 def sweep_rows(start: int, stop: int, points: SparsePoints, screen: Screen, standing: Standing, found: Floats) -> int:
-    """Label the rows, and return how many are too close to call. `found` is working space, a value a centre."""
-    doubts = 0
-    for row in range(start, stop):
-        former, length = load_one(standing.labels, row), np.sqrt(load_one(points.squares, row))
-        slack = 2 * screen.error * (length + screen.reach)
-        erosion = load_one(screen.erosions, (0, former)) * length + load_one(screen.erosions, (1, former))
-        margin = load_one(standing.margins, row) - erosion - slack
-        if not margin > 0:
-            _find_products(points, row, screen.values, found)
-            label, lead = _best_two(screen, found)
-            standing.labels[np.uintp(row)], margin = label, lead - slack
-            standing.products[np.uintp(row), 0] = load_one(found, former) * load_one(screen.factors, former)
-            standing.products[np.uintp(row), 1] = load_one(found, label) * load_one(screen.factors, label)
-            doubts += not margin > 0
-        standing.margins[np.uintp(row)] = margin
+    """Label the rows, and return how many are too close to call. `found` is working space, BATCH by the centres."""
+    rows, slacks, doubts = scratch(BATCH, np.uint32), scratch(BATCH, np.float64), 0
+    while start < stop:
+        count = np.uintp(0)
+        while start < stop and count < BATCH:
+            former, length = load_one(standing.labels, start), np.sqrt(load_one(points.squares, start))
+            slack = 2 * screen.error * (length + screen.reach)
+            erosion = load_one(screen.erosions, (0, former)) * length + load_one(screen.erosions, (1, former))
+            margin = standing.margins[np.uintp(start)] = load_one(standing.margins, start) - erosion - slack
+            rows[count], slacks[count] = start, slack
+            start, count = start + 1, count + np.uintp(not margin > 0)
+        _find_products(points, rows, count, screen.values, found)
+        for i in range(count):
+            row, (label, lead) = rows[i], _best_two(screen, found, i)
+            former = standing.labels[row]
+            standing.labels[row], standing.margins[row] = label, lead - slacks[i]
+            standing.products[row, 0] = load_one(found, (i, former)) * load_one(screen.factors, former)
+            standing.products[row, 1] = load_one(found, (i, label)) * load_one(screen.factors, label)
+            doubts += not lead > slacks[i]
     return doubts
 
 
