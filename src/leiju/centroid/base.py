@@ -16,7 +16,7 @@ from leiju.backends.devices import home_of, like, on_host
 from leiju.backends.dispatch import for_gpu, open_rows, read_matrix
 from leiju.backends.interface import Floats, NotFiniteError, Resident, Rows
 from leiju.centroid.seeding import STARTS
-from leiju.inputs import as_matrix, as_weights, check_finite
+from leiju.inputs import AcceptSparse, as_matrix, as_weights, check_finite
 from leiju.metrics.pairwise import pairwise_distances
 
 
@@ -34,8 +34,10 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
 
     n_clusters: int
     init: Any
+    n_init: Any
     metric = "euclidean"
     device: Any = "cpu"
+    _accept_sparse: AcceptSparse = "raw"
 
     def predict(self, X: Any) -> NDArray[np.int32]:
         """The number of the nearest centre for each row. On the training rows it equals `labels_`."""
@@ -61,7 +63,7 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     def _matrix(self, X: Any, *, reset: bool) -> Any:
         if not reset and "cluster_centers_" not in vars(self):
             check_is_fitted(self, "cluster_centers_")
-        return read_matrix(X, self.device, self, reset=reset, accept_sparse="raw")
+        return read_matrix(X, self.device, self, reset=reset, accept_sparse=self._accept_sparse)
 
     @contextmanager
     def _rows(self, X: Any, sample_weight: Any = None) -> Iterator[Rows]:
@@ -72,6 +74,22 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     def _check_size(self, X: Any) -> None:
         if X.shape[0] < self.n_clusters:
             raise ValueError(f"n_samples={X.shape[0]} should be >= n_clusters={self.n_clusters}.")
+
+    def _given_centres(self) -> bool:
+        return not isinstance(self.init, str) and not callable(self.init)
+
+    def _start_count(self, automatic: int = 10) -> int:
+        """How many starts `n_init` asks for. "auto" is `automatic` for the starts that are left to chance."""
+        if self._given_centres() and self.n_init not in ("auto", 1):
+            warnings.warn(
+                f"Explicit initial center position passed: performing only one init in {type(self).__name__} instead "
+                f"of n_init={self.n_init}.",
+                RuntimeWarning,
+                stacklevel=4,
+            )
+        if self._given_centres() or self.init == "farthest":
+            return 1
+        return (1 if self.init == "k-means++" else automatic) if self.n_init == "auto" else self.n_init
 
     def _start(self, X: Any, rows: Rows, random: np.random.RandomState) -> Resident:
         """Starting centres, as `init` asks."""
@@ -136,6 +154,6 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = bool(self._accept_sparse)
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

@@ -1,6 +1,5 @@
 """The k-means estimator."""
 
-import warnings
 from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -158,21 +157,6 @@ class KMeans(MeansModel):
             if self.verbose and history:
                 self._print(history, fit)
         return runs[0]
-
-    def _given_centres(self) -> bool:
-        return not isinstance(self.init, str) and not callable(self.init)
-
-    def _start_count(self) -> int:
-        if self._given_centres() and self.n_init not in ("auto", 1):
-            warnings.warn(
-                f"Explicit initial center position passed: performing only one init in KMeans instead of "
-                f"n_init={self.n_init}.",
-                RuntimeWarning,
-                stacklevel=4,
-            )
-        if self._given_centres() or self.init == "farthest":
-            return 1
-        return (1 if self.init == "k-means++" else 10) if self.n_init == "auto" else self.n_init
 
     def _print(self, history: list[Step], fit: Fit) -> None:
         print("Initialization complete")
