@@ -16,18 +16,20 @@ from leiju.kernels.assign.merging import merge_cheapest
 
 
 class Effort(NamedTuple):
-    """How hard to try. Shares are of the SSE."""
+    """How hard to try."""
 
     patience: int
-    """How many breaths in a row may fail at each depth."""
+    """How many breaths in a row may fail at each depth, which is the number of clusters that a breath splits."""
+    shallowest: int
+    """The depth is then halved, down to this."""
     worthwhile: float
-    """A breath that gains a smaller share of one cluster's SSE counts as failed, though it is kept."""
+    """A breath that gains a smaller share of an average cluster's SSE counts as failed, though it is kept."""
     settled: float
-    """Lloyd's steps within a breath stop when they gain less than this share of the split clusters' SSE."""
+    """Lloyd's steps within a breath stop when one gains less than this share of the split clusters' SSE."""
 
 
-QUICK = Effort(patience=1, worthwhile=0.1, settled=0.02)
-THOROUGH = Effort(patience=30, worthwhile=0.002, settled=0.001)
+QUICK = Effort(patience=1, shallowest=3, worthwhile=0.1, settled=0.02)
+THOROUGH = Effort(patience=100, shallowest=1, worthwhile=0.002, settled=0.001)
 
 
 def split(census: Census, chosen: NDArray[np.intp], random: np.random.Generator) -> Floats:
@@ -39,32 +41,34 @@ def split(census: Census, chosen: NDArray[np.intp], random: np.random.Generator)
     return centres
 
 
-def merge(census: Census, merges: int) -> tuple[Floats, float]:
-    """The means that are left after the cheapest merges, and the SSE about them."""
-    means, weights = census.means.copy(), census.weights.copy()
-    rise = merge_cheapest(means, weights, merges, np.empty(len(weights)), np.empty(len(weights), np.intp))
-    k = len(weights) - merges
-    means[:k][weights[:k] < 0] = means[k:][weights[k:] >= 0]  # The others keep their numbers, so fewer rows move.
-    return means[:k], census.scatters.sum() + rise
+def merge(census: Census, chosen: NDArray[np.intp]) -> Floats | None:
+    """The means left after one cheapest merge for each split, or None if the merges just undo the splits."""
+    means, weights, partners = census.means.copy(), census.weights.copy(), np.empty(len(census.weights), np.intp)
+    merge_cheapest(means, weights, len(chosen), np.empty(len(weights)), partners)
+    k = len(weights) - len(chosen)
+    gaps = weights[:k] < 0
+    if not gaps.any() and (partners[k:] == chosen).all():
+        return None
+    means[:k][gaps] = means[k:][weights[k:] >= 0]  # The others keep their numbers, so fewer rows move.
+    return means[:k]
 
 
 def refine(rows: Rows, fit: Fit, stop: StopRule, effort: Effort, history: list[Step] | None = None) -> Fit:
     """A fit whose SSE is no higher. The rows are assigned to the given centres before, and to those returned after."""
     best, census, random = fit, rows.census(), np.random.default_rng(0)
     k = len(census.weights)
-    depth, failures = max(k // 4, min(k, 3)), 0
-    while depth and (loose := np.count_nonzero(census.scatters)):
+    depth, failures = max(k // 2, 3) if k > 1 else 0, 0
+    while depth >= effort.shallowest and (loose := np.count_nonzero(census.scatters)):
         looseness = census.scatters * random.random(k) if failures else census.scatters
-        chosen = np.argsort(-looseness)[: min(depth, loose)]
-        brief = StopRule(stop.max_iter, sse_tol=effort.settled * len(chosen) / k)
+        chosen = (-looseness).argsort(kind="stable")[: min(depth, loose)]
+        brief, gain = StopRule(stop.max_iter, sse_tol=effort.settled * len(chosen) / k), 0.0
         lloyd(rows, rows.place(split(census, chosen, random)), brief)
-        centres, _ = merge(rows.census(), len(chosen))
-        trial = lloyd(rows, rows.place(centres), brief)
-        gain = 1 - trial.tally.cost / best.tally.cost
-        if gain > 1e-9:
-            best, census = trial, rows.census()
-            if history is not None:
-                history.append(Step(rows.fetch(best.centres), best.tally.cost))
+        if (centres := merge(rows.census(), chosen)) is not None:
+            trial = lloyd(rows, rows.place(centres), brief)
+            if (gain := 1 - trial.tally.cost / best.tally.cost) > 1e-9:
+                best, census = trial, rows.census()
+                if history is not None:
+                    history.append(Step(rows.fetch(best.centres), best.tally.cost))
         failures = 0 if gain * k > effort.worthwhile else failures + 1
         if failures == effort.patience:
             depth, failures = depth // 2, 0

@@ -1,4 +1,4 @@
-"""Rows of a few columns, sorted along a space-filling curve and cut into boxes: LEAF rows a leaf, FAN leaves a block."""
+"""Rows of a few columns, sorted along a space-filling curve into leaves of LEAF rows and blocks of FAN leaves."""
 
 from typing import Any, NamedTuple
 

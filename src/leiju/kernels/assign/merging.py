@@ -27,12 +27,11 @@ def _find_partner(means: Floats, weights: Floats, cluster: int, costs: Floats, p
 
 
 @kernel
-def merge_cheapest(means: Floats, weights: Floats, merges: int, costs: Floats, partners: NDArray[np.intp]) -> float:
-    """Make some merges in place and return the rise in the SSE. `costs` and `partners` are working space.
+def merge_cheapest(means: Floats, weights: Floats, merges: int, costs: Floats, partners: NDArray[np.intp]) -> None:
+    """Make some merges in place. `costs` is working space.
 
     The later cluster of each pair ends with weight -1, and with the earlier as its partner.
     """
-    rise = 0.0
     for cluster in range(len(weights)):
         costs[cluster], partners[cluster] = 0.0, -1
     while merges:
@@ -44,7 +43,7 @@ def merge_cheapest(means: Floats, weights: Floats, merges: int, costs: Floats, p
         if kept < 0:
             _find_partner(means, weights, gone, costs, partners)
             continue
-        rise, kept, gone = rise + costs[gone], min(kept, gone), max(kept, gone)
+        kept, gone = min(kept, gone), max(kept, gone)
         if weights[gone]:
             weights[kept] += weights[gone]
             for column in range(means.shape[1]):
@@ -55,4 +54,3 @@ def merge_cheapest(means: Floats, weights: Floats, merges: int, costs: Floats, p
             stale = (cluster == kept) | (partners[cluster] == kept) | (partners[cluster] == gone)
             if stale and weights[cluster] >= 0:
                 partners[cluster] = -1
-    return rise

@@ -57,7 +57,7 @@ def _post(points: Points, row: int, sums: Sums, part: int, cluster: int, leaving
 def update_sums(
     start: int, stop: int, low: int, high: int, points: Points, moves: Moves, sums: Sums, afresh: bool
 ) -> int:
-    """Bring the sums of whole parts up to date for the clusters from `low` up to `high`, and return how many rows arrived.
+    """Update the sums of whole parts for the clusters from `low` up to `high`, and return how many rows arrived.
 
     It follows the recorded moves or, if `afresh`, counts all the rows of the worn clusters.
     """
