@@ -41,7 +41,7 @@ def assert_exact(pairs, k):
 @pytest.mark.parametrize("columns", [1, 3, 12, 41])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_way_finds_the_nearest(shape, columns):
-    for k in 1, 20, 150:
+    for k in 1, 20, 33, 150:
         assert_exact(pairs_of(SHAPES[shape], columns), k)
 
 
@@ -83,3 +83,11 @@ def test_the_screen_answers_ordinary_queries_and_finds_references_beyond_its_bal
     assert len(left) == 0
     assert lattice.loose[found.numbers[200:, 0]].all()
     assert_array_equal(*assert_exact(pairs, 3))
+
+
+def test_copies_that_crowd_the_screen_are_thinned_out():
+    X = np.random.default_rng(0).normal(size=(3000, 30))
+    X[1::2], X[1001] = 0.1, 0.1 + 1e-9 * X[0]
+    pairs = Space(X, "euclidean").against(X[900:1500])
+    assert len(NeighbourIndex(pairs).lattice.first_copies(X, 4)) < 1510
+    assert_array_equal(*assert_exact(pairs, 4))

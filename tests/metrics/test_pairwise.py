@@ -61,6 +61,7 @@ def test_a_large_matrix_is_symmetric_and_equal_to_the_two_sided_one():
     found = pairwise_distances(X)
     assert_array_equal(found, found.T)
     assert_array_equal(found, pairwise_distances(X, X.copy()))
+    assert_array_equal(found[:700], pairwise_distances(X[:700], X))
     assert_allclose(found, naive.euclidean(X, X), 1e-14)
 
 

@@ -35,6 +35,12 @@ def test_sparse_precomputed_and_callable_forms_agree():
         assert_allclose(silhouette_samples(rows, labels, metric=metric), expected, atol=1e-12)
 
 
+def test_a_rows_distance_to_itself_is_left_out_even_where_it_is_not_zero():
+    X, labels = groups(60, 9)
+    expected = peer.silhouette_samples(X > 0, labels, metric="russellrao")
+    assert_allclose(silhouette_samples(X > 0, labels, metric="russellrao"), expected, atol=1e-12)
+
+
 def test_a_mixed_table_is_scored_by_gower():
     table, labels = [[1, "a"], [2, "a"], [None, "b"], [9, "b"], [8, None]], np.array([0, 0, 1, 1, 1])
     expected = naive.silhouettes(naive.gower(table, {1}, [1, 1]), labels)

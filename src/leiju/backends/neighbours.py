@@ -66,6 +66,17 @@ class _Lattice:
         pairs.run(search, spans(len(inside), len(self.words) * pairs.cycles() / 4, LANES))
         return chosen[~answered[chosen]]
 
+    def first_copies(self, rows: NDArray[Any], k: int) -> Numbers:
+        """The references, less those that follow k equal ones and so are nobody's neighbour. A few such may remain."""
+        signatures = self.words[:, :2].copy().view(np.int64).ravel()
+        order = signatures.argsort(kind="stable")
+        repeats = np.flatnonzero(signatures[order[1:]] == signatures[order[:-1]]) + 1
+        fresh = np.ones(len(order), bool)
+        for part in np.array_split(repeats, 1 + len(repeats) * rows.shape[1] // 2**16):
+            fresh[part] = (rows[order[part]] != rows[order[part - 1]]).any(axis=1)
+        places = np.arange(len(order))
+        return np.sort(order[places - np.maximum.accumulate(places * fresh) < k])
+
 
 def _search_tree(pairs: Pairs, tree: Tree, worst_share: float, found: Neighbours) -> Numbers:
     """Answer the queries, unless a trial meets more than `worst_share` of the references. Return those left."""
@@ -114,11 +125,7 @@ class NeighbourIndex:
             _Lattice(rows) if squares and count >= _FEWEST_FOR_LATTICE and columns in _LATTICE_COLUMNS else None
         )
 
-    def nearest(self, pairs: Pairs, k: int) -> Neighbours:
-        """The k nearest references of each query; of those equally near, the earliest.
-
-        `pairs` has the references that the index was built on, and at least k of them.
-        """
+    def _by_keys(self, pairs: Pairs, k: int) -> Neighbours:
         count, dense = pairs.queries.shape[0], isinstance(pairs.queries, np.ndarray)
         found, left = Neighbours(np.empty((count, k)), np.empty((count, k), np.intp)), np.arange(count)
         lattice = self.lattice if dense and 32 * k < pairs.references.shape[0] else None
@@ -126,10 +133,25 @@ class NeighbourIndex:
             left = _search_tree(pairs, self.tree.frozen(), 0.7 if lattice is None else 0.2, found)
         if len(left) and lattice is not None:
             left = lattice.search(pairs, left, found)
+        if len(left) > 2 * LANES and lattice is not None:  # Perhaps copies of one row crowded the screen.
+            kept = lattice.first_copies(pairs.references, k)
+            if len(kept) + _FEWEST_FOR_TREE < len(pairs.references):
+                fewer = pairs._replace(queries=pairs.queries[left], references=pairs.references[kept])
+                keys, numbers = NeighbourIndex(fewer)._by_keys(fewer, k)
+                found.distances[left], found.numbers[left] = keys, kept[numbers]
+                return found
         if len(left):
             _search_all(pairs, left, found)
+        return found
+
+    def nearest(self, pairs: Pairs, k: int) -> Neighbours:
+        """The k nearest references of each query; of those equally near, the earliest.
+
+        `pairs` has the references that the index was built on, and at least k of them.
+        """
+        found = self._by_keys(pairs, k)
         if found.numbers[:, -1].max() == NOBODY:
             query = found.numbers[:, -1].argmax()
             raise ValueError(f"Row {query} has a defined distance to fewer than {k} rows: it has too many gaps.")
-        run_spans(finish_keys, spans(count * k, 2, WIDTH), pairs.distance, found.distances)
+        run_spans(finish_keys, spans(found.distances.size, 2, WIDTH), pairs.distance, found.distances)
         return found

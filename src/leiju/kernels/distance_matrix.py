@@ -14,19 +14,28 @@ from leiju.kernels.vectors import absolute, convert, max_lanes, maximum, min_lan
 
 @kernel
 def write_distances(
-    start: int, stop: int, distance: Distance, panel: Any, across: Any, down: Any, block: int, lower: bool, out: Any
+    rows: tuple[int, int],
+    columns: tuple[int, int],
+    distance: Distance,
+    panel: Any,
+    across: Any,
+    down: Any,
+    block: int,
+    lower: bool,
+    out: NDArray[Any],
 ) -> None:
-    """Set `out[i, j]` to the distance from `across[j]` to `down[i]`, for `block` values of i at a time.
+    """Set `out[i, j]` to the distance from `across[j]` to `down[i]` in two spans, for `block` values of i at a time.
 
     With `lower`, entries above the diagonal may be left out.
     """
-    for top in range(start, stop, block):
-        bottom = min(top + block, stop)
-        for left in range(0, bottom if lower else out.shape[1], WIDTH):
-            width = pack_span(distance, panel, across, left, out.shape[1])
+    for top in range(rows[0], rows[1], block):
+        bottom = min(top + block, rows[1])
+        for left in range(columns[0], bottom if lower else columns[1], WIDTH):
+            width = pack_span(distance, panel, across, left, columns[1])
             for first in range(max(top, left) if lower else top, bottom, DEPTH):
                 for j in range(fill_tile(distance, panel, down, first, bottom)):
-                    store_first(out, (first + j, left), width, convert(load(panel.tile, (j, 0), WIDTH), out.dtype.type))
+                    distances = convert(load(panel.tile, (j, 0), WIDTH), out.dtype.type)
+                    store_first(out, (first + j, left), width, distances)
 
 
 @kernel

@@ -25,7 +25,9 @@ from leiju.kernels.vectors import absolute, convert, maximum, minimum, multiply_
 Distance = Any
 """An instance of one of the types below."""
 
+CALLED: Any = OPTIONS
 INLINED: Any = {**OPTIONS, "forceinline": True}
+"""The `jit_options` of an overload that stays a function, and of one that is merged into its caller."""
 
 
 def _step(default: Callable[..., Any]) -> Any:
@@ -151,27 +153,62 @@ class Hamming(NamedTuple):
         return key / self.whole
 
 
-class Overlap(NamedTuple):
-    """Jaccard's distance and its relatives, on rows that hold 64 booleans in the bits of each float64.
+@inline
+def _add_bits(total: Any, a: Any, b: Any) -> Any:
+    """Count the booleans set in both rows, in the first and in the second. Each float64 holds 64 in its bits."""
+    x, y = reinterpret(a, np.int64), reinterpret(b, np.int64)
+    return total[0] + count_bits(x & y), total[1] + count_bits(x) + (count_bits(y) << 32)
 
-    With `one` columns set in one row alone and `both` in both, it is
-    one / (`single` * one + `shared` * both + `constant`).
+
+@inline
+def _no_bits(zeros: Any) -> Any:
+    return reinterpret(zeros, np.int64), reinterpret(zeros, np.int64)
+
+
+@inline
+def _bit_counts(total: Any) -> Any:
+    """How many booleans are set in both rows, in the first alone and in the second alone."""
+    both = convert(total[0], np.float64)
+    return both, convert(total[1] & 0xFFFFFFFF, np.float64) - both, convert(total[1] >> 32, np.float64) - both
+
+
+class Overlap(NamedTuple):
+    """Jaccard's distance and its relatives, on rows of packed booleans: a ratio, or 0 if its numerator is.
+
+    Each side of the ratio has factors for the booleans set in one row alone, for those set in both, and for 1.
     """
 
-    shared: float = 1.0
-    constant: float = 0.0
-    single: float = 1.0
+    numerator: tuple[float, float, float]
+    denominator: tuple[float, float, float]
 
     def begin(self, zeros: Any) -> Any:
-        return reinterpret(zeros, np.int64)
+        return _no_bits(zeros)
 
     def add(self, total: Any, a: Any, b: Any, column: int) -> Any:
-        x, y = reinterpret(a, np.int64), reinterpret(b, np.int64)
-        return total + count_bits(x ^ y) + (count_bits(x & y) << 32)
+        return _add_bits(total, a, b)
 
     def settle(self, total: Any) -> Any:
-        one, both = convert(total & 0xFFFFFFFF, np.float64), convert(total >> 32, np.float64)
-        return where(one > 0.0, one / (one * self.single + both * self.shared + self.constant), 0.0)
+        both, first, second = _bit_counts(total)
+        above = (first + second) * self.numerator[0] + both * self.numerator[1] + self.numerator[2]
+        below = (first + second) * self.denominator[0] + both * self.denominator[1] + self.denominator[2]
+        return where(above > 0.0, above / below, 0.0)
+
+
+class Yule(NamedTuple):
+    """One less Yule's Q, on rows of `columns` packed booleans."""
+
+    columns: float
+
+    def begin(self, zeros: Any) -> Any:
+        return _no_bits(zeros)
+
+    def add(self, total: Any, a: Any, b: Any, column: int) -> Any:
+        return _add_bits(total, a, b)
+
+    def settle(self, total: Any) -> Any:
+        both, first, second = _bit_counts(total)
+        unlike, alike = first * second, both * (self.columns - both - first - second)
+        return where(unlike > 0.0, unlike * 2.0 / (unlike + alike), 0.0)
 
 
 class Canberra(NamedTuple):

@@ -3,14 +3,15 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
+from numba import types
+from numba.extending import overload
 from numpy.typing import NDArray
 
-from leiju.kernels.compiler import OPTIONS, inline
-from leiju.kernels.distances import Distance, add, finish
-from leiju.kernels.memory import aligned, load, load_one, read_only, store
+from leiju.kernels.compiler import inline
+from leiju.kernels.distances import CALLED, Distance, add, finish
+from leiju.kernels.memory import aligned, gather, load, load_one, read_only, store
 from leiju.kernels.tile_shape import WIDTH
-from leiju.kernels.vectors import bits, lowest_bit, splat
+from leiju.kernels.vectors import bits, convert, lowest_bit, splat
 
 _CANCELLED = 2.0**-8
 
@@ -22,13 +23,15 @@ class SparseRows(NamedTuple):
     columns: NDArray[np.int32]
     values: NDArray[np.float64]
     shape: tuple[int, int]
+    longest: int
+    """The most entries in a row."""
 
     @classmethod
     def of(cls, matrix: Any) -> "SparseRows":
         """The rows of a SciPy matrix in canonical CSR form."""
         parts = (matrix.indptr, np.int64), (matrix.indices, np.int32), (matrix.data, np.float64)
         starts, columns, values = (read_only(np.ascontiguousarray(part, dtype)) for part, dtype in parts)
-        return cls(starts, columns, values, matrix.shape)
+        return cls(starts, columns, values, matrix.shape, int(np.diff(starts).max(initial=0)))
 
 
 class SparsePanel(NamedTuple):
@@ -44,14 +47,16 @@ class SparsePanel(NamedTuple):
     """The number of slots in use, then the column of each."""
     sizes: NDArray[np.float64]
     """Each query's total against a row of zeros."""
-    queries: SparseRows
+    queries: Any
 
     @classmethod
-    def empty(cls, numbers: NDArray[np.intp], tile: NDArray[np.float64], queries: SparseRows) -> "SparsePanel":
+    def empty(cls, numbers: NDArray[np.intp], tile: NDArray[np.float64], queries: Any) -> "SparsePanel":
         """A panel with room for any of these queries."""
-        room = 1 + min(queries.shape[1], len(queries.values))
+        room = 1 + min(queries.shape[1], WIDTH * getattr(queries, "longest", queries.shape[1]))
         slots, used = np.zeros(queries.shape[1], np.int32), np.zeros(room, np.int32)
-        return cls(numbers, tile, aligned((room, WIDTH), np.float64), slots, used, np.zeros(WIDTH), queries)
+        values = aligned((room, WIDTH), np.float64, np.empty)
+        values[0] = 0
+        return cls(numbers, tile, values, slots, used, np.zeros(WIDTH), queries)
 
 
 @inline
@@ -77,9 +82,18 @@ def pack_sparse(distance: Distance, panel: SparsePanel, queries: SparseRows) -> 
         store(panel.sizes, place, size)
 
 
-@register_jitable(**OPTIONS)
-def merge_rows(distance: Distance, queries: SparseRows, i: int, references: SparseRows, j: int) -> Any:
-    """The total of one pair, column by column as for dense rows."""
+def pack_full(distance: Distance, panel: SparsePanel, queries: NDArray[Any]) -> None:
+    """The same for dense queries, which have an entry in every column."""
+    sizes = zeros = splat(0.0, WIDTH)
+    firsts = load(panel.numbers, 0, WIDTH) * queries.shape[1]
+    for column in range(queries.shape[1]):
+        values, panel.slots[column] = convert(gather(queries, firsts + column), np.float64), column + 1
+        store(panel.values, (column + 1, 0), values)
+        sizes = add(distance, sizes, values, zeros, 0)
+    store(panel.sizes, 0, sizes)
+
+
+def _merge_sparse(distance: Distance, queries: SparseRows, i: int, references: SparseRows, j: int) -> Any:
     a, a_stop, b, b_stop = queries.starts[i], queries.starts[i + 1], references.starts[j], references.starts[j + 1]
     total, beyond = splat(0.0, 1), queries.shape[1]
     while a < a_stop or b < b_stop:
@@ -90,6 +104,25 @@ def merge_rows(distance: Distance, queries: SparseRows, i: int, references: Spar
         total = add(distance, total, splat(x, 1), splat(y, 1), 0)
         a, b = a + (left <= right), b + (right <= left)
     return total
+
+
+def _merge_dense(distance: Distance, queries: NDArray[Any], i: int, references: SparseRows, j: int) -> Any:
+    total, entry = splat(0.0, 1), references.starts[j]
+    for column in range(queries.shape[1]):
+        stored = entry < references.starts[j + 1] and references.columns[entry] == column
+        y = references.values[entry] if stored else 0.0
+        total = add(distance, total, splat(np.float64(queries[i, column]), 1), splat(y, 1), 0)
+        entry += stored
+    return total
+
+
+def merge_rows(distance: Distance, queries: Any, i: int, references: SparseRows, j: int) -> Any:
+    """In kernels, the total of one pair, column by column as for dense rows."""
+
+
+@overload(merge_rows, jit_options=CALLED, strict=False)
+def _choose_merge(distance: Any, queries: Any, i: Any, references: Any, j: Any) -> Any:
+    return _merge_dense if isinstance(queries, types.Array) else _merge_sparse
 
 
 def fill_sparse(distance: Distance, panel: Any, rows: SparseRows, first: int, count: int, finished: bool) -> None:

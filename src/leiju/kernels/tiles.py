@@ -8,7 +8,7 @@ references, a vector for each reference:
         for j in range(fill_tile(distance, panel, references, first, count)):
             distances = load(panel.tile, (j, 0), WIDTH)    # to reference first + j
 
-Rows are a C-ordered float32 or float64 array, or `SparseRows` on both sides. Between dense rows, a distance has the
+Rows are a C-ordered float32 or float64 array, or `SparseRows`, as the references at least. Between dense rows, a distance has the
 same bits in any lane, in either order and from `between`.
 """
 
@@ -20,16 +20,14 @@ from numba.extending import overload
 from numpy.typing import NDArray
 
 from leiju.kernels.compiler import inline
-from leiju.kernels.distances import INLINED, Distance, add, begin, finish, settle
+from leiju.kernels.distances import CALLED, INLINED, Distance, add, begin, finish, settle
 from leiju.kernels.given_distances import Callback
 from leiju.kernels.memory import aligned, load, load_one, store
-from leiju.kernels.sparse_tiles import SparsePanel, SparseRows, fill_sparse, merge_rows, pack_sparse
+from leiju.kernels.sparse_tiles import SparsePanel, SparseRows, fill_sparse, merge_rows, pack_full, pack_sparse
 from leiju.kernels.tile_shape import DEPTH, WIDTH
 from leiju.kernels.vectors import lane, splat
 
 __all__ = ["DEPTH", "WIDTH", "between", "fill_keys", "fill_tile", "key_between", "new_panel", "pack", "pack_span"]
-
-_CALLED: Any = {**INLINED, "forceinline": False}
 
 
 class Panel(NamedTuple):
@@ -42,10 +40,10 @@ class Panel(NamedTuple):
     """The queries, column by column."""
 
 
-def new_panel(queries: Any) -> Panel | SparsePanel:
-    """An empty panel for these rows."""
+def new_panel(queries: Any, references: Any = None) -> Panel | SparsePanel:
+    """An empty panel for these queries. If they are dense and the references sparse, it must be told those too."""
     numbers, tile = np.zeros(WIDTH, np.intp), aligned((DEPTH, WIDTH), np.float64)
-    if isinstance(queries, SparseRows):
+    if isinstance(queries, SparseRows) or isinstance(references, SparseRows):
         return SparsePanel.empty(numbers, tile, queries)
     return Panel(numbers, tile, aligned((queries.shape[1], WIDTH), np.float64))
 
@@ -103,17 +101,23 @@ def _fold_rows(distance: Distance, queries: Any, i: int, references: Any, j: int
     return total
 
 
+def _merge(distance: Distance, queries: Any, i: int, references: Any, j: int) -> Any:
+    return merge_rows(distance, queries, i, references, j)
+
+
 def _pack(*_: Any) -> None: ...
 def _fill(*_: Any) -> None: ...
 def _total(*_: Any) -> Any: ...
 
 
-@overload(_pack, jit_options=_CALLED, strict=False)
+@overload(_pack, jit_options=CALLED, strict=False)
 def _choose_pack(distance: Any, panel: Any, queries: Any) -> Any:
-    return _pack_dense if isinstance(queries, types.Array) else pack_sparse
+    if panel.instance_class is Panel:
+        return _pack_dense
+    return pack_full if isinstance(queries, types.Array) else pack_sparse
 
 
-@overload(_fill, jit_options=_CALLED, strict=False)
+@overload(_fill, jit_options=CALLED, strict=False)
 def _choose_fill(distance: Any, panel: Any, rows: Any, first: Any, count: Any, finished: Any) -> Any:
     if Callback in (getattr(kind, "instance_class", None) for kind in (distance, *distance)):
         return _fill_singly
@@ -122,7 +126,7 @@ def _choose_fill(distance: Any, panel: Any, rows: Any, first: Any, count: Any, f
 
 @overload(_total, jit_options=INLINED, strict=False)
 def _choose_total(distance: Any, queries: Any, i: Any, references: Any, j: Any) -> Any:
-    return _fold_rows if isinstance(queries, types.Array) else merge_rows
+    return _fold_rows if isinstance(references, types.Array) else _merge
 
 
 @inline

@@ -42,13 +42,15 @@ def filled(_: Any, vector: Any, scalar: Any) -> Any:
 
 @inline
 def power(vector: Any, exponent: float) -> Any:
-    """Lanes that are not negative, to a positive power. Small multiples of a half need no library call."""
-    halves = int(2 * min(exponent, 16.0))
+    """Lanes that are not negative, to a positive power. Multiples of a half need no library call."""
+    halves = int(2 * min(exponent, 1e6))
     if halves != 2 * exponent:
         return _library_power(vector, exponent)
     result = sqrt(vector) if halves & 1 else filled(vector, 1.0)
-    for _ in range(halves >> 1):
-        result *= vector
+    whole = halves >> 1
+    while whole:
+        result = result * vector if whole & 1 else result
+        vector, whole = vector * vector, whole >> 1
     return result
 
 

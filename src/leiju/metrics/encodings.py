@@ -171,6 +171,10 @@ def _as_bits(X: Any) -> Floats:
     return words.view(np.float64)
 
 
+def _overlap(denominator: tuple[float, ...], numerator: tuple[float, ...] = (1, 0, 0)) -> Encoding:
+    return Encoding(distances.Overlap._make(tuple(map(float, side)) for side in (numerator, denominator)), _as_bits)
+
+
 def _with_gaps(unit: float, X: Any) -> Any:
     _in_unit(unit, 2, np.where(np.isnan(X), 0, X))
     return X.astype(np.float64) / unit
@@ -193,10 +197,12 @@ ENCODINGS: dict[str, Callable[..., Encoding]] = {
     "correlation": lambda X: Encoding(distances.SquaredEuclidean(0.5), _centred_directions),
     "haversine": lambda X: Encoding(distances.Haversine(), _on_sphere),
     "hamming": _hamming,
-    "jaccard": lambda X: Encoding(distances.Overlap(1.0), _as_bits),
-    "dice": lambda X: Encoding(distances.Overlap(2.0), _as_bits),
-    "sokalsneath": lambda X: Encoding(distances.Overlap(0.5), _as_bits),
-    "rogerstanimoto": lambda X: Encoding(distances.Overlap(0.0, X.shape[1] / 2, 0.5), _as_bits),
+    "jaccard": lambda X: _overlap((1, 1, 0)),
+    "dice": lambda X: _overlap((1, 2, 0)),
+    "sokalsneath": lambda X: _overlap((1, 0.5, 0)),
+    "rogerstanimoto": lambda X: _overlap((0.5, 0, X.shape[1] / 2)),
+    "russellrao": lambda X: _overlap((0, 0, X.shape[1]), numerator=(0, -1, X.shape[1])),
+    "yule": lambda X: Encoding(distances.Yule(float(X.shape[1])), _as_bits),
     "canberra": lambda X: Encoding(distances.Canberra(), _unchanged),
     "braycurtis": lambda X: Encoding(distances.BrayCurtis(), _unchanged),
     "nan_euclidean": _nan_euclidean,

@@ -13,7 +13,9 @@ from leiju.metrics.spaces import Metric, Space, canonical, checked_distances
 _KEEP_FLOAT32 = ("euclidean", "cosine", "haversine", "nan_euclidean")
 
 
-def pairwise_distances(X: Any, Y: Any = None, metric: Metric = "euclidean", **params: Any) -> NDArray[Any]:
+def pairwise_distances(
+    X: Any, Y: Any = None, metric: Metric = "euclidean", *, n_jobs: int | None = None, **params: Any
+) -> NDArray[Any]:
     """The distance from each row of X to each row of Y, computed in float64 from their differences.
 
     Parameters
@@ -23,6 +25,8 @@ def pairwise_distances(X: Any, Y: Any = None, metric: Metric = "euclidean", **pa
         By default X, and the result is symmetric.
     metric : str or callable, default="euclidean"
         Any of scikit-learn's names, "gower", or a function of two rows.
+    n_jobs : int, optional
+        It cannot change the answer, and has no effect: all the cores allowed are used.
     **params
         The metric's own parameters, such as `p` for "minkowski".
 
@@ -52,7 +56,7 @@ def pairwise_distances(X: Any, Y: Any = None, metric: Metric = "euclidean", **pa
         return distance_matrix(Space(X, metric, params).pairs(), dtype)
     if metric in ("seuclidean", "mahalanobis") and not params:
         raise ValueError(f"Between two sets of rows, {metric!r} needs its {'V' if metric == 'seuclidean' else 'VI'}.")
-    pairs = Space(Y, metric, params, beside=X).against(X)
+    pairs = Space(Y, metric, params, beside=X).against(X, alike=False)
     if isinstance(pairs.distance, Callback):  # It tells its two sides apart, so they cannot change places.
         return distance_matrix(pairs).T.copy()
-    return distance_matrix(pairs._replace(queries=pairs.references, references=pairs.queries), dtype)
+    return distance_matrix(pairs.swapped(), dtype)

@@ -11,6 +11,7 @@ from leiju.backends.devices import choose_gpu, like, on_host
 from leiju.backends.mean_distances import nearest_cluster
 from leiju.backends.pairs import Pairs
 from leiju.inputs import as_weights
+from leiju.kernels.distances import Overlap
 from leiju.kernels.given_distances import Precomputed
 from leiju.metrics.labels import distinct_labels
 from leiju.metrics.spaces import Metric, Space
@@ -72,6 +73,9 @@ def _silhouettes(pairs: Pairs, labellings: Labels, weights: Floats, gpu: str | N
         own, other = cluster_distances(pairs, labellings, weights, gpu)
     else:
         own, other, _ = nearest_cluster(pairs, labellings, weights, labellings)
+    if isinstance(pairs.distance, Overlap) and pairs.distance.numerator[2]:  # Russell-Rao: not 0 from a row to itself.
+        shares = np.bitwise_count(pairs.references.view(np.uint64)).sum(axis=1) / pairs.distance.numerator[2]
+        own = own - np.minimum(weights, 1) * (1 - shares)
     if not np.isfinite(own).all() or not np.isfinite(other).all():
         raise ValueError("Some distances are infinite or undefined, as between rows with no column known in both.")
     return np.array([_widths(labels, weights, *parts) for labels, *parts in zip(labellings, own, other, strict=True)])

@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.spatial import distance as scipy_distances
 
 from leiju.backends.pairs import Pairs, extent
 from leiju.inputs import as_matrix, check_finite
 from leiju.kernels.distances import SUMMED
 from leiju.kernels.given_distances import Callback, Precomputed
 from leiju.kernels.memory import read_only
-from leiju.metrics.encodings import ENCODINGS, finite_magnitude
+from leiju.metrics.encodings import ENCODINGS
 from leiju.metrics.mixed_tables import gower
 
 Metric = str | Callable[..., float]
@@ -30,10 +29,9 @@ _ALIASES = {
     "p": "minkowski",
     "matching": "hamming",
 }
-_FROM_SCIPY = ("russellrao", "yule")
 _TAKE_SPARSE = ("euclidean", "sqeuclidean", "manhattan", "minkowski", "cosine")
 
-METRICS = frozenset({*ENCODINGS, *_ALIASES, *_FROM_SCIPY, "gower", "precomputed"})
+METRICS = frozenset({*ENCODINGS, *_ALIASES, "gower", "precomputed"})
 """Every name that `metric=` takes."""
 
 
@@ -79,10 +77,6 @@ def _call(function: Callable[..., float], queries: Any, references: Any, i: floa
     return value
 
 
-def _on_booleans(name: str, a: Any, b: Any, **params: Any) -> float:
-    return getattr(scipy_distances, name)(a != 0, b != 0, **params)
-
-
 class Space:
     """Rows under a metric, checked and prepared. It can be pickled, and it may share memory with X.
 
@@ -104,29 +98,24 @@ class Space:
             return
         X = self._read(X)
         self._columns = X.shape[1]
-        if isinstance(self.metric, str) and self.metric in ENCODINGS:
-            _check_parameters(self.metric, ENCODINGS[self.metric], params)
-            self._encoding = ENCODINGS[self.metric](X, **params)
-            self.rows = X if self._encoding.as_given else self._encoding.encode(X)
-            return
-        if self.metric == "precomputed":
+        if callable(self.metric):
+            self._function = partial(self.metric, **params)
+        elif self.metric == "precomputed":
             _check_parameters("precomputed", _numbers, params)
             if X.shape[0] != X.shape[1]:
                 raise ValueError(f"A precomputed distance matrix must be square, but its shape is {X.shape}.")
         else:
-            function = self.metric if callable(self.metric) else partial(_on_booleans, self.metric)
-            self._function = partial(function, **params)
+            _check_parameters(self.metric, ENCODINGS[self.metric], params)
+            self._encoding = ENCODINGS[self.metric](X, **params)
+            self.rows = X if self._encoding.as_given else self._encoding.encode(X)
+            return
         self._given, self.rows = X, _numbers(X.shape[0])
 
     def _read(self, X: Any) -> Any:
         if sparse.issparse(X) and not takes_sparse(self.metric):
             raise TypeError(f"The metric {self.metric!r} needs dense rows. Sparse rows work with {_TAKE_SPARSE}.")
         X = as_matrix(X, accept_sparse=True)
-        if self.metric == "precomputed":
-            return checked_distances(X)
-        if self.metric in _FROM_SCIPY:
-            finite_magnitude(X)
-        return X
+        return checked_distances(X) if self.metric == "precomputed" else X
 
     def _pairs(self, given: Any, queries: Any) -> Pairs:
         if self._function is None:
@@ -140,8 +129,11 @@ class Space:
             return self._pairs(self._given, self.rows)
         return Pairs(self._encoding.distance, self.rows, self.rows)
 
-    def against(self, X: Any) -> Pairs:
-        """New rows as the queries. Under 'precomputed', X holds their distances to all the original rows."""
+    def against(self, X: Any, *, alike: bool = True) -> Pairs:
+        """New rows as the queries. Under 'precomputed', X holds their distances to all the original rows.
+
+        If only one side is sparse, both are made so, unless `alike` is off: only `distance_matrix` takes such a mix.
+        """
         if self.metric != "gower":
             X = self._read(X)
             if X.shape[1] != self._columns:
@@ -152,7 +144,8 @@ class Space:
         if sparse.issparse(queries) != sparse.issparse(references):
             if self.metric == "minkowski" and not isinstance(self._encoding.distance, SUMMED):
                 raise TypeError("Minkowski distances with p above 8 need dense rows.")
-            queries, references = sparse.csr_array(queries), sparse.csr_array(references)
+            if alike:
+                queries, references = sparse.csr_array(queries), sparse.csr_array(references)
         return Pairs(self._encoding.distance, queries, references)
 
     def take(self, numbers: NDArray[Any]) -> "Space":

@@ -16,7 +16,8 @@ from leiju.kernels.compiler import inline, kernel
 from leiju.kernels.distances import Euclidean, add
 from leiju.kernels.lattice import BEYOND, row_error
 from leiju.kernels.memory import aligned, load, load_one, prefetch, store
-from leiju.kernels.search.shortlist import Neighbours, Shortlist, clear, drain, push
+from leiju.kernels.search.heaps import drain, push
+from leiju.kernels.search.shortlist import Neighbours, Shortlist, clear
 from leiju.kernels.tile_shape import WIDTH
 from leiju.kernels.vectors import bits, convert, lane, lowest_bit, maximum, multiply_add_pairs, splat
 

@@ -11,26 +11,33 @@ from leiju.kernels.memory import aligned, load, load_first, load_one, store, sto
 from leiju.kernels.target import LANES64
 from leiju.kernels.tile_shape import WIDTH
 from leiju.kernels.vectors import bits, lowest_bit, minimum, splat, where
+from leiju.kernels.vectors import lane as lane_of
 
 NOBODY = np.iinfo(np.intp).max
 """The number in a place that no reference has taken."""
 
-_MOST_KEPT_SORTED = 16 * LANES64
+_MOST_INSERTED = 32
 
 
 class Shortlist(NamedTuple):
-    """A row for each place and a column for each lane. Each lane is a heap, so the worst is in row 0.
+    """A row for each place and a column for each lane. The first k places are sorted, with the worst in row 0.
 
-    A short list is kept sorted, which makes it a heap too, because then one insertion serves a register of lanes.
+    A short list takes each newcomer by insertion. A long one lets them wait in further places, a power of two in
+    number, and merges them in a batch; until then its worst is only too lenient. Either way, one instruction serves a
+    register of lanes.
     """
 
     keys: NDArray[np.float64]
     numbers: NDArray[np.intp]
+    k: int
+    waiting: NDArray[np.intp]
+    """How many wait in each lane."""
 
     @classmethod
     def empty(cls, k: int, lanes: int = WIDTH) -> "Shortlist":
         """Room for k references in each lane. The rows are padded so that a lane spreads over the cache's sets."""
-        return cls(aligned((k, lanes + LANES64), np.float64), aligned((k, lanes + LANES64), np.intp))
+        shape = k + (0 if k <= _MOST_INSERTED else 1 << (k.bit_length() - 2)), lanes + LANES64
+        return cls(aligned(shape, np.float64), aligned(shape, np.intp), k, np.zeros(lanes, np.intp))
 
 
 class Neighbours(NamedTuple):
@@ -56,54 +63,13 @@ def precedes(key: Any, number: Any, other_key: Any, other_number: Any) -> Any:
 
 
 @inline
-def _entry(best: Shortlist, place: int, lane: int) -> tuple[float, int]:
-    return load_one(best.keys, (place, lane)), load_one(best.numbers, (place, lane))
-
-
-@inline
-def _put(best: Shortlist, place: int, lane: int, key: float, number: int) -> None:
-    store(best.keys, (place, lane), splat(key, 1))
-    store(best.numbers, (place, lane), splat(number, 1))
-
-
-@inline
-def _replace_worst(best: Shortlist, lane: int, size: int, key: float, number: int) -> None:
-    place, child = 0, 1
-    while child < size:
-        child += precedes(*_entry(best, child, lane), *_entry(best, min(child + 1, size - 1), lane))
-        child_key, child_number = _entry(best, child, lane)
-        if not precedes(key, number, child_key, child_number):
-            break
-        _put(best, place, lane, child_key, child_number)
-        place, child = child, 2 * child + 1
-    _put(best, place, lane, key, number)
-
-
-@inline
-def push(best: Shortlist, lane: int, key: float, number: int) -> None:
-    """Offer a reference to one lane's heap."""
-    worst_key, worst_number = _entry(best, 0, lane)
-    if precedes(key, number, worst_key, worst_number):
-        _replace_worst(best, lane, len(best.keys), key, number)
-
-
-@inline
-def drain(best: Shortlist, lane: int, found: Neighbours, query: int) -> None:
-    """Empty one lane's heap into a query's answer."""
-    for size in range(len(best.keys) - 1, -1, -1):
-        found.distances[query, size], found.numbers[query, size] = _entry(best, 0, lane)
-        key, number = _entry(best, size, lane)
-        _replace_worst(best, lane, size, key, number)
-
-
-@inline
 def _insert(best: Shortlist, lane: int, key: Any, number: int) -> None:
     """Offer a reference to the sorted lists of a register of lanes. Those that it beats move one place down."""
     held_key, held_number = load(best.keys, lane, LANES64), load(best.numbers, lane, LANES64)
     beats, place = precedes(key, number, held_key, held_number), 0
     while True:
         held_key, held_number = where(beats, key, held_key), where(beats, number, held_number)
-        if place + 1 == len(best.keys) or (place & 7 == 7 and not bits(beats)):
+        if place + 1 == best.k or (place & 7 == 7 and not bits(beats)):
             break
         next_key = load(best.keys, (place + 1, lane), LANES64)
         next_number = load(best.numbers, (place + 1, lane), LANES64)
@@ -113,6 +79,65 @@ def _insert(best: Shortlist, lane: int, key: Any, number: int) -> None:
         held_key, held_number, place = next_key, next_number, place + 1
     store(best.keys, (place, lane), held_key)
     store(best.numbers, (place, lane), held_number)
+
+
+@inline
+def _order(best: Shortlist, lane: int, worse: int, better: int) -> None:
+    """In a register of lanes, put the worse of two places' references in the first, and the better in the second."""
+    a, a_number = load(best.keys, (worse, lane), LANES64), load(best.numbers, (worse, lane), LANES64)
+    b, b_number = load(best.keys, (better, lane), LANES64), load(best.numbers, (better, lane), LANES64)
+    swap = precedes(a, a_number, b, b_number)
+    store(best.keys, (worse, lane), where(swap, b, a))
+    store(best.keys, (better, lane), where(swap, a, b))
+    store(best.numbers, (worse, lane), where(swap, b_number, a_number))
+    store(best.numbers, (better, lane), where(swap, a_number, b_number))
+
+
+@inline
+def _sort_bitonic(best: Shortlist, lane: int, first: int, count: int, gap: int) -> None:
+    """Sort, worst first, each `2 * gap` of some places, whose keys rise and then fall (Batcher 1968)."""
+    while gap:
+        place = 0
+        while place + gap < count:
+            _order(best, lane, first + place, first + place + gap)
+            place += 1 + ((place + 1) & gap)
+        gap >>= 1
+
+
+@kernel
+def _merge_waiting(best: Shortlist, lane: int) -> None:
+    """Sort those waiting, and pair the best of them with the list's worst. The winners and the rest are bitonic."""
+    k, room, size = best.k, len(best.keys) - best.k, 2
+    while size <= room:
+        for block in range(k, k + room, size):
+            for place in range(size // 2):
+                _order(best, lane, block + place, block + size - 1 - place)
+        _sort_bitonic(best, lane, k, room, size // 4)
+        size *= 2
+    for place in range(room):
+        _order(best, lane, k + room - 1 - place, place)
+        store(best.keys, (k + room - 1 - place, lane), splat(np.inf, LANES64))
+        store(best.numbers, (k + room - 1 - place, lane), splat(NOBODY, LANES64))
+    while size < k:
+        size *= 2
+    _sort_bitonic(best, lane, 0, k, size // 2)
+    store(best.waiting, lane, splat(0, LANES64))
+
+
+@inline
+def _enqueue(best: Shortlist, lane: int, keys: Any, number: int) -> None:
+    """Let a reference wait in those lanes of a register whose worst it beats. The others get a blank, overwritten."""
+    beats = precedes(keys, number, load(best.keys, lane, LANES64), load(best.numbers, lane, LANES64))
+    keys, numbers = where(beats, keys, np.inf), where(beats, splat(number, LANES64), NOBODY)
+    for offset in range(LANES64):
+        at = best.k + load_one(best.waiting, lane + offset), lane + offset
+        store(best.keys, at, splat(lane_of(keys, offset), 1))
+        store(best.numbers, at, splat(lane_of(numbers, offset), 1))
+    waiting = load(best.waiting, lane, LANES64)
+    waiting = where(beats, waiting + 1, waiting)
+    store(best.waiting, lane, waiting)
+    if bits(waiting == len(best.keys) - best.k):
+        _merge_waiting(best, lane)
 
 
 @kernel
@@ -133,26 +158,28 @@ def offer_tile(best: Shortlist, tile: NDArray[np.float64], count: int, numbers: 
             j = lowest_bit(better)
             better &= better - 1
             keys, number = load(tile, (j, lane), LANES64), load_one(numbers, first + j)
-            if len(best.keys) <= _MOST_KEPT_SORTED:
+            if best.k == len(best.keys):
                 _insert(best, lane, keys, number)
-                continue
-            lanes = bits(keys <= worst_key) << lane
-            while lanes:
-                push(best, lowest_bit(lanes), load_one(tile, (j, lowest_bit(lanes))), number)
-                lanes &= lanes - 1
+            else:
+                _enqueue(best, lane, keys, number)
 
 
 @kernel
+def settle_all(best: Shortlist) -> None:
+    """Merge in all that are waiting."""
+    for lane in range(0, WIDTH, LANES64):
+        if bits(load(best.waiting, lane, LANES64) > 0):
+            _merge_waiting(best, lane)
+
+
+@inline
 def deliver(best: Shortlist, queries: NDArray[np.intp], count: int, found: Neighbours) -> None:
-    """Write the answers of the first `count` lanes, which `offer_tile` filled."""
-    k = len(best.keys)
+    """Write the answers of the first `count` lanes."""
+    settle_all(best)
     for lane in range(count):
-        if k > _MOST_KEPT_SORTED:
-            drain(best, lane, found, queries[lane])
-            continue
-        for place in range(k):
-            store(found.distances, (queries[lane], place), load(best.keys, (k - 1 - place, lane), 1))
-            store(found.numbers, (queries[lane], place), load(best.numbers, (k - 1 - place, lane), 1))
+        for place in range(best.k):
+            store(found.distances, (queries[lane], place), load(best.keys, (best.k - 1 - place, lane), 1))
+            store(found.numbers, (queries[lane], place), load(best.numbers, (best.k - 1 - place, lane), 1))
 
 
 @kernel

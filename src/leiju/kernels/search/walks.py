@@ -9,7 +9,7 @@ from leiju.kernels.compiler import inline, kernel
 from leiju.kernels.distances import Distance
 from leiju.kernels.kdtree import MOST_LEVELS, Tree, box_keys
 from leiju.kernels.memory import load, load_one, scratch, store
-from leiju.kernels.search.shortlist import Neighbours, Shortlist, clear, deliver, offer_tile, precedes
+from leiju.kernels.search.shortlist import Neighbours, Shortlist, clear, deliver, offer_tile, precedes, settle_all
 from leiju.kernels.tiles import DEPTH, WIDTH, fill_keys, pack
 from leiju.kernels.vectors import bits, lowest_bit, splat
 
@@ -110,6 +110,7 @@ def search_tree(
             if lane == 0 or node != scanned[lane - 1]:
                 _scan(distance, panel, tree.rows, tree.order, tree.starts[node], tree.stops[node], best)
                 met += tree.stops[node] - tree.starts[node]
+        settle_all(best)
         stack[0], depth = 0, 1
         while depth:
             depth -= 1
