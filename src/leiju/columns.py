@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -62,14 +63,20 @@ class Column:
             return str(np.datetime64(int(np.floor(value)), "D"))
         if self.kind == "time":
             return "{:02}:{:02}".format(*divmod(round(value * 60), 60))
-        return show_number(value) + (self.unit if self.unit in ("", "%") else f" {self.unit}")
+        size = np.floor(np.log10(abs(value) or 1))
+        return self.show_exactly(round(float(value), int(max(self._decimals, 1 - size))))
 
+    def show_exactly(self, value: float) -> str:
+        """Write a number with its unit. Thousands are marked from 10,000, which spares years."""
+        text = format(value + 0.0, ",.15g" if abs(value) >= 1e4 else ".15g")
+        return text + (self.unit if self.unit in ("", "%") else f" {self.unit}")
 
-def show_number(value: float) -> str:
-    """Round to four digits or to a whole number; thousands are marked from 10,000, which spares years."""
-    if 1e4 <= abs(value) < 1e15:
-        return f"{value:,.0f}"
-    return f"{value + 0.0:.4g}" if abs(value) < 1e3 or abs(value) >= 1e15 else f"{value:.0f}"
+    @cached_property
+    def _decimals(self) -> int:
+        """Enough decimal places to give three digits of the column's spread."""
+        sample = self.present[:: len(self.values) // 1000 + 1]
+        spread = np.ptp(np.quantile(sample, [0.05, 0.95])) if len(sample) else 0
+        return max(0, 2 - int(np.floor(np.log10(spread or 1))))
 
 
 def fold(text: str) -> str:

@@ -40,9 +40,7 @@ class Condition(NamedTuple):
     def _bound(self, value: float) -> str:
         if np.isinf(value):
             return ""
-        if self.column.kind != "number":
-            return self.column.show(value)
-        return f"{value + 0.0:{',' if abs(value) >= 1e4 else ''}.15g} {self.column.unit}".replace(" %", "%").strip()
+        return self.column.show_exactly(value) if self.column.kind == "number" else self.column.show(value)
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ def find_rule(columns: Sequence[Column], inside: Mask, lang: Language) -> Rule |
         if condition is None or gained < score + _WORTH:
             break
         box[search] = condition
-        for search in box:  # With the new condition in place, the earlier ones can often be loosened.
+        for search in box:  # With the new condition in place, the earlier ones may no longer be the best.
             score, condition = refit(search)
             box[search] = condition or box[search]
     if not box:
@@ -114,7 +112,8 @@ class _Search:
         hits, misses = np.append(0, hits.cumsum()), np.append(0, misses.cumsum())
         scores = self._f1(hits[high] - hits[low], misses[high] - misses[low])
         bounds = (low > 0).astype(int) + (high < self.size)
-        i = np.where(bounds > 0, scores - _WORTH * bounds, -1).argmax()
+        # Of equally good intervals the tightest says most about the segment.
+        i = np.where(bounds > 0, scores - _WORTH * bounds - 1e-9 * (high - low), -1).argmax()
         return (scores[i], Condition(self.column, self.edges[low[i]], self.edges[high[i]])) if bounds[i] else (0, None)
 
     def _f1(self, hits: NDArray[Any], misses: NDArray[Any]) -> NDArray[np.float64]:

@@ -19,7 +19,7 @@ def stability(
 ) -> list[float | None]:
     """Return each segment's mean Jaccard overlap with its best match, when random subsets are clustered afresh.
 
-    `refit` labels the rows with the given numbers. A segment too small to be drawn at all gets None.
+    `refit` labels the rows with the given numbers. A segment of one or two rows, or never drawn, gets None.
     """
     k, size = labels.max() + 1, min(_SAMPLE, -(-2 * len(labels) // 3))
     totals, seen = np.zeros(k), np.zeros(k)
@@ -31,4 +31,5 @@ def stability(
         either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
         totals += (shared / either.clip(1)).max(axis=1)
         seen += shared.any(axis=1)
+    seen[np.bincount(labels) < 3] = 0
     return [float(total / n) if n else None for total, n in zip(totals, seen, strict=True)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leiju.columns import Column, find_columns, show_number
+from leiju.columns import Column, find_columns
 from leiju.features.codes import find_codes
 from leiju.features.options import FeatureOptions
 from leiju.notes import InputError, Note
@@ -67,7 +67,7 @@ def _role(column: Column, codes: list[float], wanted: bool, insisted: bool, quan
     if codes:
         coded = np.isin(column.values, codes)
         column = replace(column, values=np.where(coded, np.nan, column.values))
-        words = ", ".join(map(show_number, codes))
+        words = ", ".join(map(column.show_exactly, codes))
         notes.append(
             Note(
                 f"{words} lies far from the other values: treated as missing (--keep-codes).",

@@ -1,7 +1,7 @@
 """Choose the number of segments, fit them, and test how far they can be trusted."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -21,10 +21,11 @@ from leiju.selection.cluster_count import Choice, choose_k
 from leiju.selection.verdict import Verdict, judge
 
 Labels = NDArray[np.intp]
-ChosenBy = Literal["user", "silhouette", "slicing"]
+ChosenBy = Literal["user", "silhouette", "strays", "clearer", "slicing"]
 
 _TEST_ROWS = 3_000
 _MOST_SLICES = 6
+_RIVAL = 0.7
 
 
 @dataclass(frozen=True)
@@ -69,13 +70,11 @@ def fit_segments(columns: Sequence[Column], preparation: Preparation, options: O
 
     progress(Note("Trying numbers of segments", "尝试不同的组数"))
     choice = choose_k(points, method.build(2, options), random_state=options.seed, progress=report)
-    k = int(options.k or choice.k)
-    chosen_by: ChosenBy = "user" if options.k else "silhouette"
-    verdict = test(k)
-    if verdict.verdict == "none" and not options.k and k > _MOST_SLICES:
-        # Where there are no groups the silhouette's peak is an accident, and a few slices serve better than many.
-        k, chosen_by = int(choice.ks[np.nanargmax(choice.silhouettes[choice.ks <= _MOST_SLICES])]), "slicing"
-        verdict = test(k)
+    chosen_by: ChosenBy
+    if options.k:
+        k, chosen_by, verdict = options.k, "user", test(options.k)
+    else:
+        k, chosen_by, verdict = _settle(choice, test, lambda k: _only_strays(label(points[tested], k)))
 
     progress(Note(f"Fitting {k} segments", f"正在分成 {k} 组"))
     labels = _largest_first(label(points, k))
@@ -87,6 +86,32 @@ def fit_segments(columns: Sequence[Column], preparation: Preparation, options: O
     if verdict.verdict == "clear" and np.mean([(overlap or 0) < SHAKY for overlap in overlaps]) >= 0.5:
         verdict = verdict._replace(verdict="weak")
     return Fit(name, features, labels, choice, chosen_by, silhouette, verdict, len(tested), overlaps)
+
+
+def _settle(
+    choice: Choice, test: Callable[[int], Verdict], only_strays: Callable[[int], bool]
+) -> tuple[int, ChosenBy, Verdict]:
+    """Take the k with the best silhouette, unless its segments are not worth having and another k's are."""
+    scores = dict(zip(choice.ks.tolist(), np.nan_to_num(choice.silhouettes, nan=-1).tolist(), strict=True))
+    ranked = sorted(scores, key=lambda k: -scores[k])
+    best = next((k for k in ranked if not only_strays(k)), ranked[0])
+    verdict = test(best)
+    if verdict.verdict != "clear":
+        # The silhouette also rewards slicing a real group along a column of noise. A rival peak may not do that.
+        peaks = [k for k in ranked if k == 2 or scores[k] >= max(scores.get(k - 1, -1), scores.get(k + 1, -1))]
+        for k in [k for k in peaks if k < best and scores[k] > _RIVAL * scores[best]][:3]:
+            if not only_strays(k) and (rival := test(k)).verdict == "clear":
+                return k, "clearer", rival
+    if verdict.verdict == "none" and best > _MOST_SLICES:
+        # Where there are no groups the silhouette's peak is an accident, and a few slices serve better than many.
+        k = next((k for k in ranked if k <= _MOST_SLICES and not only_strays(k)), _MOST_SLICES)
+        return k, "slicing", test(k)
+    return best, "silhouette" if best == ranked[0] else "strays", verdict
+
+
+def _only_strays(labels: Labels) -> bool:
+    """Tell whether a split does no more than set a few outliers apart from everything else."""
+    return len(labels) - np.bincount(labels).max() < max(min(5, len(labels) / 8), len(labels) / 200)
 
 
 def _check_enough_rows(points: NDArray[Any], k: int) -> None:

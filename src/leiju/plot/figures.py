@@ -1,6 +1,7 @@
 """Each figure as a plain Plotly specification, drawn from a job's summary alone."""
 
 import html
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -110,7 +111,7 @@ def profile(summary: Summary) -> Spec:
     trace = {
         "type": "heatmap",
         "z": [row["effects"] for row in rows],
-        "text": [[plain(text) for text in row["shown"]] for row in rows],
+        "text": [[re.sub(r"(?<=^\d{4})-| ", "<br>", plain(text), count=1) for text in row["shown"]] for row in rows],
         "hovertext": [
             [f"{plain(name)}<br>{plain(text)}" for text in row["shown"]] for name, row in zip(names, rows, strict=True)
         ],

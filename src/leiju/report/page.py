@@ -1,5 +1,6 @@
 """Render a summary as one page that works offline."""
 
+import re
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -13,7 +14,7 @@ from leiju.report.wording import steadiness
 def render(summary: figures.Summary) -> str:
     lang = summary["lang"]
     pages = Environment(loader=PackageLoader("leiju.report"), autoescape=True, undefined=StrictUndefined)
-    pages.filters |= {"percent": _percent, "thousands": "{:,}".format}
+    pages.filters |= {"percent": _percent, "thousands": "{:,}".format, "breakable": _breakable, "options": _options}
     charts = {
         "map": figures.scatter(summary),
         "profile": figures.profile(summary),
@@ -30,6 +31,17 @@ def render(summary: figures.Summary) -> str:
         charts=charts,
         plotly=Markup(files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")),
     )
+
+
+def _breakable(name: str) -> Markup:
+    """Let a name such as NumWeb_visits wrap between its words."""
+    return Markup("<wbr>").join(re.split("(?<=_)|(?<=[a-z])(?=[A-Z])", name))
+
+
+def _options(text: str) -> Markup:
+    """Set the names of options apart, and keep each on one line."""
+    parts = re.split("(--[a-z-]+)", text)
+    return Markup().join(Markup("<code>{}</code>").format(part) if i % 2 else part for i, part in enumerate(parts))
 
 
 def _percent(share: float) -> str:

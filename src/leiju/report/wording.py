@@ -53,23 +53,27 @@ def reasons(summary: Summary, method: Note) -> list[str]:
     """Explain the method, the number of segments and the verdict."""
     choice, evidence, k = summary["choice"], summary["evidence"], summary["k"]
     low, high, best = choice["ks"][0], choice["ks"][-1], choice["best"]
-    if choice["by"] == "user":
-        why = Note(
-            f"You asked for {k} segments. Of {low} to {high}, the silhouette is highest at {best}.",
-            f"组数 {k} 由您指定。在 {low} 到 {high} 组之间，轮廓系数在 {best} 组时最高。",
-        )
-    elif choice["by"] == "slicing":
-        why = Note(
-            f"The silhouette is highest at {best} segments, but those are not natural groups, so {k} were taken: "
-            "the best of the small numbers.",
-            f"轮廓系数在 {best} 组时最高，但那并不是天然的分组，因此在较小的组数中取最优的 {k} 组。",
-        )
-    else:
-        why = Note(
-            f"Every number of segments from {low} to {high} was tried, and {k} has the highest silhouette.",
-            f"从 {low} 组到 {high} 组逐一尝试，分成 {k} 组时轮廓系数最高。",
-        )
-    parts = [why]
+    tried = Note(
+        f"Of {low} to {high} segments, {best} have the highest silhouette",
+        f"从 {low} 组到 {high} 组逐一尝试，分成 {best} 组时轮廓系数最高",
+    )
+    but = {
+        "silhouette": Note(".", "。"),
+        "user": Note(f"; you asked for {k}.", f"；您指定的组数是 {k}。"),
+        "strays": Note(
+            f", but that only sets a few outliers apart, so {k} were taken.",
+            f"，但那只是分出了个别异常值，因此取 {k} 组。",
+        ),
+        "clearer": Note(
+            f", but {k} come close and stand clearly apart, so {k} were taken.",
+            f"，但分成 {k} 组时相差不大，界限却更分明，因此取 {k} 组。",
+        ),
+        "slicing": Note(
+            f", but they are not natural groups, so {k} were taken: the best of the small numbers.",
+            f"，但那并不是天然的分组，因此在较小的组数中取最优的 {k} 组。",
+        ),
+    }[choice["by"]]
+    parts = [Note(tried.en + but.en, tried.zh + but.zh)]
     if (score := choice["silhouette"]) is not None:
         parts.append(
             Note(

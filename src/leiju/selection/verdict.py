@@ -76,7 +76,7 @@ def judge(
             share = ((points - centres[labels]) ** 2).sum() / (len(points) * points.var(axis=0).sum() or 1)
             return share, share
         margin = margins(points, labels, centres)
-        return np.mean(margin < _BORDER), np.mean((1 - margin) ** 2)
+        return float(np.mean(margin < _BORDER)), float(np.mean((1 - margin) ** 2))
 
     draw = _shuffler(columns, generator) if measure == "scatter" else _one_cloud(columns, categorical, generator)
     share, score = rate(columns)
