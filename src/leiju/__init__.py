@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from leiju import plot as plot
     from leiju.centroid.functions import k_means as k_means
     from leiju.centroid.functions import kmeans_plusplus as kmeans_plusplus
+    from leiju.centroid.fuzzy import FuzzyCMeans as FuzzyCMeans
     from leiju.centroid.kmeans import KMeans as KMeans
+    from leiju.centroid.medoids.estimator import KMedoids as KMedoids
     from leiju.centroid.modes.estimators import KModes as KModes
     from leiju.centroid.modes.estimators import KPrototypes as KPrototypes
     from leiju.classify.mean_distance import MeanDistanceClassifier as MeanDistanceClassifier
@@ -21,7 +23,9 @@ if TYPE_CHECKING:
 
 _SUBMODULES = ("metrics", "plot")
 _HOMES = {
+    "FuzzyCMeans": "centroid.fuzzy",
     "KMeans": "centroid.kmeans",
+    "KMedoids": "centroid.medoids.estimator",
     "KModes": "centroid.modes.estimators",
     "KPrototypes": "centroid.modes.estimators",
     "k_means": "centroid.functions",

@@ -1,0 +1,1 @@
+"""Rows that k-medoids chooses among, on the CPU."""

@@ -1,0 +1,1 @@
+"""K-medoids: centres that are rows, under any distance."""
