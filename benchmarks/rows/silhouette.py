@@ -75,14 +75,14 @@ _DISTANCES = {name: partial(_distances, module) for name, module in _MODULES.ite
 
 ROWS = [
     Row("Silhouette 36k x 16, k=20", lambda: _groups(36_000, 16, 20), _EUCLIDEAN, goal=20),
-    Row("Silhouette 20k x 16, k=2", lambda: _groups(20_000, 16, 2), _EUCLIDEAN),
-    Row("Silhouette 20k x 16, uniform", lambda: _partitioned(data.uniform(20_000, 16), 20), _EUCLIDEAN),
-    Row("Silhouette 20k x 3, duplicates", lambda: _partitioned(data.duplicates(20_000, 3, 20), 20), _EUCLIDEAN),
+    Row("Silhouette 20k x 16, k=2", lambda: _groups(20_000, 16, 2), _SCORES),
+    Row("Silhouette 20k x 16, uniform", lambda: _partitioned(data.uniform(20_000, 16), 20), _SCORES),
+    Row("Silhouette 20k x 3, duplicates", lambda: _partitioned(data.duplicates(20_000, 3, 20), 20), _SCORES),
     Row("Silhouette 20k x 128, k=20", lambda: _groups(20_000, 128, 20), _SCORES),
     Row("Silhouette 20k x 128, cosine", lambda: _groups(20_000, 128, 20, "cosine"), _SCORES),
     Row("Silhouette 20k x 16, Manhattan", lambda: _groups(20_000, 16, 20, "manhattan"), _SCORES),
     Row("Silhouette 8k x 8k, precomputed", _given_matrix, _SCORES),
-    Row("Silhouette, letter", lambda: data.real("letter"), _EUCLIDEAN),
+    Row("Silhouette, letter", lambda: data.real("letter"), _SCORES),
     Row("Silhouette, MNIST 5k", lambda: data.real("mnist"), _SCORES),
     Row("Silhouette, BBC news TF-IDF", data.news, _SCORES),
     Row("Silhouette 200 x 4", lambda: _groups(200, 4, 5), _EUCLIDEAN),

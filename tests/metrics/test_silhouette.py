@@ -50,7 +50,7 @@ def test_a_mixed_table_is_scored_by_gower():
 def test_a_sample_is_the_one_that_scikit_learn_draws():
     X, labels = groups(300)
     for rows, metric in (X, "euclidean"), (pairwise_distances(X), "precomputed"):
-        settings = {"metric": metric, "sample_size": 50, "random_state": 3}
+        settings = {"metric": metric, "sample_size": 50, "random_state": 3, "n_jobs": 1}
         assert_allclose(silhouette_score(rows, labels, **settings), peer.silhouette_score(rows, labels, **settings))
 
 

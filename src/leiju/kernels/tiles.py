@@ -8,8 +8,8 @@ references, a vector for each reference:
         for j in range(fill_tile(distance, panel, references, first, count)):
             distances = load(panel.tile, (j, 0), WIDTH)    # to reference first + j
 
-Rows are a C-ordered float32 or float64 array, or `SparseRows`, as the references at least. Between dense rows, a distance has the
-same bits in any lane, in either order and from `between`.
+Rows are a C-ordered float32 or float64 array, or `SparseRows`; sparse queries need sparse references. Between dense
+rows, a distance has the same bits in any lane, in either order and from `between`.
 """
 
 from typing import Any, NamedTuple

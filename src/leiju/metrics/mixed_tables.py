@@ -15,7 +15,8 @@ Column = NDArray[Any]
 """Floats with NaN for a gap, or, for categories, objects with None for a gap."""
 
 
-def _is_gap(cell: Any) -> bool:
+def is_gap(cell: Any) -> bool:
+    """Whether a cell is None, NaN, NaT or NA."""
     try:
         return cell is None or bool(cell != cell)
     except TypeError:  # pandas' NA is neither equal nor unequal to itself.
@@ -25,7 +26,7 @@ def _is_gap(cell: Any) -> bool:
 def _from_cells(cells: NDArray[Any]) -> Column:
     if cells.dtype.kind in "iuf":
         return cells.astype(np.float64)
-    column = np.fromiter((None if _is_gap(cell) else cell for cell in cells.tolist()), object, len(cells))
+    column = np.fromiter((None if is_gap(cell) else cell for cell in cells.tolist()), object, len(cells))
     numeric = all(cell is None or (isinstance(cell, Real) and not isinstance(cell, bool)) for cell in column)
     return column.astype(np.float64) if numeric else column
 
@@ -36,7 +37,7 @@ def _from_series(series: Any) -> Column:
         return np.where(np.isnat(times), np.nan, (times - np.zeros(1, times.dtype)) / np.timedelta64(1, "s"))
     if series.dtype.is_numeric():
         return series.cast(nw.Float64).to_numpy().astype(np.float64)
-    cells = np.fromiter((None if _is_gap(cell) else cell for cell in series.to_list()), object, len(series))
+    cells = np.fromiter((None if is_gap(cell) else cell for cell in series.to_list()), object, len(series))
     return _from_cells(cells) if series.dtype == nw.Object else cells
 
 
@@ -72,11 +73,11 @@ class _Numbers:
 
 class _Categories:
     def __init__(self, values: Column) -> None:
-        self.codes = {cell: code for code, cell in enumerate(dict.fromkeys(values.tolist())) if not _is_gap(cell)}
+        self.codes = {cell: code for code, cell in enumerate(dict.fromkeys(values.tolist())) if not is_gap(cell)}
 
     def __call__(self, values: Column) -> Column:
         """A category that was never seen differs from all that were."""
-        return np.array([np.nan if _is_gap(cell) else self.codes.get(cell, -1) for cell in values.tolist()], float)
+        return np.array([np.nan if is_gap(cell) else self.codes.get(cell, -1) for cell in values.tolist()], float)
 
 
 class _Encoder:

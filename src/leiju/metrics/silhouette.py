@@ -99,6 +99,10 @@ def mean_silhouettes(pairs: Pairs, labellings: Labels, weights: Floats) -> Float
     return scores
 
 
+def _metric_params(kwds: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in kwds.items() if name not in ("n_jobs", "working_memory")}
+
+
 def _checked(space: Space, labels: Any, sample_weight: Any, noise: Any) -> tuple[Labels, Floats]:
     rows = space.rows.shape[0]
     weights = as_weights(on_host(sample_weight), rows)
@@ -140,7 +144,7 @@ def silhouette_samples(
     device : None, "cpu", "cuda" or "cuda:N", default=None
         Where to work; None means where X is. From a GPU, the result comes back in the array type that went in.
     **kwds
-        The metric's own parameters.
+        The metric's own parameters. scikit-learn's `n_jobs` and `working_memory` are allowed, and have no effect.
 
     Returns
     -------
@@ -152,7 +156,7 @@ def silhouette_samples(
     >>> silhouette_samples([[0], [1], [10], [11], [60]], [0, 0, 1, 1, -1], noise=-1).round(3)
     array([0.905, 0.895, 0.895, 0.905,   nan])
     """
-    gpu, space = choose_gpu(device, X), Space(on_host(X), metric, kwds)
+    gpu, space = choose_gpu(device, X), Space(on_host(X), metric, _metric_params(kwds))
     widths = _one_labelling(space, *_checked(space, labels, sample_weight, noise), gpu)
     return like(X, widths) if gpu else widths
 
@@ -186,7 +190,7 @@ def silhouette_score(
     >>> round(silhouette_score([[0], [1], [10], [11], [-50], [60]], [0, 0, 1, 1, -1, -1], noise=-1), 3)
     0.9
     """
-    gpu, space = choose_gpu(device, X), Space(on_host(X), metric, kwds)
+    gpu, space = choose_gpu(device, X), Space(on_host(X), metric, _metric_params(kwds))
     labels, weights = _checked(space, labels, sample_weight, noise)
     if sample_size is not None:
         if not isinstance(sample_size, Integral) or sample_size < 1:
