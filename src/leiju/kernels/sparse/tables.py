@@ -1,39 +1,13 @@
 """Turning centres, given by (centre, column), into tables by (column, centre), and back."""
 
-from typing import Any
-
-from leiju.kernels.compiler import inline, kernel
-from leiju.kernels.memory import load, load_first, load_one, store, store_first
+from leiju.kernels.compiler import kernel
+from leiju.kernels.memory import load, load_one, store, store_first
 from leiju.kernels.points import CHUNK
 from leiju.kernels.sparse.rows import Floats, Table, add_exactly
-from leiju.kernels.vectors import splat, sum_lanes, unzip
+from leiju.kernels.transposing import turned_square
+from leiju.kernels.vectors import splat, sum_lanes
 
 _STRIPE = 64 * CHUNK  # Columns of a table that stay in the cache while each chunk of centres visits them.
-
-
-@inline
-def _turn(v: Any) -> Any:
-    """Transpose a square of eight vectors."""
-    for _ in range(3):
-        (a, e), (b, f), (c, g), (d, h) = unzip(v[0], v[1]), unzip(v[2], v[3]), unzip(v[4], v[5]), unzip(v[6], v[7])
-        v = a, b, c, d, e, f, g, h
-    return v
-
-
-@inline
-def _piece(matrix: Floats, row: int, column: int) -> Any:
-    count = matrix.shape[1] - column if row < len(matrix) else 0
-    return load_first(matrix, (min(row, len(matrix) - 1), column), count, CHUNK)  # Empty loads are slow out there.
-
-
-@inline
-def _turned_square(matrix: Floats, row: int, column: int) -> Any:
-    """The square from (row, column) on, transposed, with zeros beyond the matrix."""
-    a, b = _piece(matrix, row, column), _piece(matrix, row + 1, column)
-    c, d = _piece(matrix, row + 2, column), _piece(matrix, row + 3, column)
-    e, f = _piece(matrix, row + 4, column), _piece(matrix, row + 5, column)
-    g, h = _piece(matrix, row + 6, column), _piece(matrix, row + 7, column)
-    return _turn((a, b, c, d, e, f, g, h))
 
 
 @kernel
@@ -44,7 +18,7 @@ def fill_table(start: int, stop: int, centres: Floats, table: Table) -> None:
         for first in range(start, stop, CHUNK):
             total, dropped = load(table.squares, (0, first), CHUNK), load(table.squares, (1, first), CHUNK)
             for column in range(stripe, min(stripe + _STRIPE, columns), CHUNK):
-                square = _turned_square(centres, first, column)
+                square = turned_square(centres, first, column)
                 for i in range(CHUNK):
                     if column + i < columns:
                         store(table.values, (column + i, first), square[i])
@@ -60,7 +34,7 @@ def read_table(start: int, stop: int, table: Floats, factors: Floats, centres: F
     for stripe in range(start, stop, _STRIPE):
         for first in range(0, k, CHUNK):
             for column in range(stripe, min(stripe + _STRIPE, stop), CHUNK):
-                square = _turned_square(table, column, first)
+                square = turned_square(table, column, first)
                 for i in range(CHUNK):
                     if first + i < k:
                         values = square[i] * load_one(factors, first + i)
