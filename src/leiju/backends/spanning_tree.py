@@ -1,0 +1,142 @@
+"""The exact minimum spanning tree, in linear memory: of distances, or of mutual reachability given each row's core."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leiju.backends.neighbours import NeighbourIndex
+from leiju.backends.pairs import Pairs, for_kernels
+from leiju.kernels.kdtree import Tree
+from leiju.kernels.memory import read_only
+from leiju.kernels.merging import boruvka
+from leiju.kernels.merging.boruvka import Forest, Nodes
+from leiju.kernels.merging.triangle import Triangle
+from leiju.kernels.merging.walk import least_by_node
+from leiju.kernels.search.shortlist import NOBODY, Neighbours, finish_keys, precedes
+from leiju.kernels.threads import run_spans, spans
+from leiju.kernels.tiles import WIDTH, new_panel
+from leiju.kernels.union_find import number_sets
+
+Floats = NDArray[np.float64]
+
+_MOST_COLUMNS_UNLISTED = 4  # Up to here, a search of the kd-tree costs less than keeping lists of neighbours.
+_LISTED = 8
+_NO_LISTS = Neighbours(np.empty((0, 0)), np.empty((0, 0), np.intp))
+
+
+class Edges(NamedTuple):
+    """Pairs of row numbers, and a length for each pair."""
+
+    ends: NDArray[np.intp]
+    lengths: Floats
+
+    def sorted(self) -> "Edges":
+        """Shortest first; equals stay in order. No length may be negative."""
+        if len(self.lengths) < 2000:
+            order = self.lengths.argsort(kind="stable")
+            return Edges(self.ends.take(order, axis=0), self.lengths[order])
+        # Sorting integers is several times as fast. Each holds a length's leading bits, and its place in the rest.
+        low = (1 << len(self.lengths).bit_length()) - 1
+        order = self.lengths.view(np.int64) & (np.iinfo(np.int64).max - low)
+        order |= np.arange(len(order))
+        order.sort()
+        order &= low
+        lengths = self.lengths.take(order)
+        exact = lengths.argsort(kind="stable")
+        return Edges(self.ends.take(order.take(exact), axis=0), lengths.take(exact))
+
+
+def _grow(cores: Floats, known: Neighbours, search: Callable[[Forest], object]) -> Edges:
+    """Boruvka's rounds. `search` gives a partner to every row that might hold its component's shortest edge."""
+    size = count = len(cores)
+    forest = Forest(np.arange(size), cores, cores.copy(), np.full(size, -1), np.empty(size))
+    edges, tasks = Edges(np.empty((size - 1, 2), np.intp), np.empty(size - 1)), spans(size, 5 + known.numbers.shape[1])
+    while count > 1:
+        forest.limits[:count] = np.inf
+        if count < size // 16:  # The others will find their way to the largest component, which is the dearest to ask.
+            forest.limits[np.bincount(forest.components[:: 1 + size // 1000]).argmax()] = -1
+        run_spans(boruvka.review, tasks, forest, known)
+        search(forest)
+        parents, done = np.arange(count), size - count
+        if not boruvka.add_edges(forest, parents, np.full(count, -1), edges.ends[done:], edges.lengths[done:]):
+            raise ValueError("Some rows have no finite distance to the rest: they have too many gaps, or overflow.")
+        count = number_sets(parents)
+        run_spans(boruvka.renumber, tasks, forest.components, parents)
+    return edges
+
+
+def _in_tree(pairs: Pairs, tree: Tree, cores: Floats, known: Neighbours) -> Edges:
+    """Rows go by their places in the tree, so that near rows are near in memory."""
+    size, columns = tree.rows.shape
+    nodes = Nodes(np.empty(len(tree.starts), np.intp), np.zeros(len(tree.starts)))
+    if cores.any():
+        cores = cores.take(tree.order)
+        least_by_node(tree, cores, nodes.cores)
+    if known.numbers.size:
+        places = np.empty(size, np.intp)
+        places[tree.order] = np.arange(size)
+        known = Neighbours(known.distances.take(tree.order, axis=0), known.numbers.take(tree.order, axis=0))
+        run_spans(boruvka.renumber, spans(known.numbers.size, 4), known.numbers.reshape(-1), places)
+    tasks = spans(size, min(size, 30 * 2 ** min(columns, 20)) * pairs.cycles(), WIDTH)
+
+    def search(forest: Forest) -> None:
+        boruvka.mark_nodes(tree, forest.components, nodes.components)
+        pairs.run(
+            lambda *span: boruvka.search_nodes(*span, pairs.distance, new_panel(tree.rows), tree, nodes, forest), tasks
+        )
+
+    edges = _grow(cores, known, search)
+    run_spans(boruvka.renumber, spans(edges.ends.size, 2), edges.ends.reshape(-1), tree.order.copy())
+    return edges
+
+
+def _in_tiles(pairs: Pairs, cores: Floats, known: Neighbours) -> Edges:
+    rows, tasks = for_kernels(pairs.references), spans(len(cores), len(cores) * pairs.cycles(), WIDTH)
+
+    def search(forest: Forest) -> None:
+        pairs.run(lambda *span: boruvka.search_rows(*span, pairs.distance, new_panel(rows), rows, forest), tasks)
+
+    return _grow(cores, known, search)
+
+
+def spanning_tree(
+    pairs: Pairs, cores: Floats | None = None, known: Neighbours | None = None, index: NeighbourIndex | None = None
+) -> Edges:
+    """The tree over `pairs.references`, shortest edge first. It is the same at any thread count.
+
+    With `cores`, no edge is shorter than the core of either end. `known` lists each row's nearest rows, and `index` is
+    the one that found them; both only save work. Cores and lists hold keys, but the lengths are distances.
+    """
+    size, columns = pairs.references.shape
+    index = index or NeighbourIndex(pairs)
+    if known is None and size > 4 * WIDTH and (index.tree is None or columns > _MOST_COLUMNS_UNLISTED):
+        known = index._by_keys(pairs, _LISTED)
+    if known is None or known.numbers[:, -1].max() == NOBODY:
+        known = _NO_LISTS
+    cores = np.zeros(size) if cores is None else np.array(cores, np.float64)
+    edges = _in_tiles(pairs, cores, known) if index.tree is None else _in_tree(pairs, index.tree.frozen(), cores, known)
+    run_spans(finish_keys, spans(size - 1, 2, WIDTH), pairs.distance, edges.lengths.reshape(-1, 1))
+    return edges.sorted()
+
+
+def spanning_tree_of(triangle: Triangle, cores: Floats | None = None) -> Edges:
+    """The same from given distances, which each round reads once, in the order of memory."""
+    size, triangle = len(triangle.offsets), triangle._replace(values=read_only(triangle.values))
+    shares = np.linspace(1, 0, 1 + len(spans(size, size / 2)))
+    tasks = list(pairwise((size - size * np.sqrt(shares)).astype(int).tolist()))
+
+    def offer(start: int, stop: int, forest: Forest) -> tuple[Floats, NDArray[np.intp]]:
+        keys, partners = np.full(size + WIDTH, np.inf), np.full(size + WIDTH, -1)
+        boruvka.search_triangle(start, stop, triangle, forest, keys, partners)
+        return keys[:size], partners[:size]
+
+    def search(forest: Forest) -> None:
+        forest.keys[:], forest.partners[:] = np.inf, -1
+        for keys, partners in run_spans(offer, tasks, forest):
+            better = precedes.py_func(keys, partners, forest.keys, forest.partners)
+            forest.keys[better], forest.partners[better] = keys[better], partners[better]
+
+    return _grow(np.zeros(size) if cores is None else np.array(cores, np.float64), _NO_LISTS, search).sorted()

@@ -1,0 +1,1 @@
+"""Agglomeration, the merge table and its cuts."""

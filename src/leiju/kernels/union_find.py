@@ -1,0 +1,38 @@
+"""Disjoint sets, as an array of parents that starts as `np.arange(count)`. A set's root is its lowest member."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+from leiju.kernels.compiler import inline, kernel
+from leiju.kernels.memory import load_one
+
+
+@inline
+def find(parents: NDArray[Any], member: int) -> int:
+    """The root of a member's set. The path is halved on the way (Tarjan and van Leeuwen 1984)."""
+    parent = load_one(parents, member)
+    while load_one(parents, parent) != parent:
+        parents[member] = load_one(parents, parent)
+        member = load_one(parents, parent)
+        parent = load_one(parents, member)
+    return parent
+
+
+@inline
+def join(parents: NDArray[Any], a: int, b: int) -> bool:
+    """Unite the sets of two members, and say whether they were apart."""
+    a, b = find(parents, a), find(parents, b)
+    parents[max(a, b)] = min(a, b)
+    return a != b
+
+
+@kernel
+def number_sets(parents: NDArray[Any]) -> int:
+    """Overwrite each parent with the number of its set, counting in order of the roots, and return how many there are."""
+    count = 0
+    for member in range(len(parents)):
+        parent = parents[member]
+        parents[member] = count if parent == member else load_one(parents, parent)
+        count += parent == member
+    return count
