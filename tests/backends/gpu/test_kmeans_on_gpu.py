@@ -8,6 +8,7 @@ from naive import kmeans as naive
 from scipy import sparse
 
 from leiju import KMeans, kmeans_plusplus
+from leiju.backends.dispatch import read_matrix
 from leiju.centroid.lloyd import StopRule, lloyd
 from leiju.centroid.seeding import plusplus
 
@@ -21,9 +22,7 @@ def blobs(rows, columns, groups=5, spread=3, seed=0):
 
 @pytest.fixture
 def open_rows(gpu):
-    from leiju.backends.gpu.rows import GpuRows
-
-    return lambda X, weights=None, spherical=False: GpuRows(X, weights, spherical, gpu)
+    return lambda X, weights=None: read_matrix(X, "cuda", None, reset=True).rows(weights, spherical=False)
 
 
 @pytest.fixture
@@ -58,6 +57,24 @@ def test_rivals_are_found_beyond_the_sixty_fourth_line(open_rows):
     assert labels_for(open_rows(X), centres) == naive.nearest(X, centres).tolist()
 
 
+def test_sections_skip_most_pairs_and_change_no_label(open_rows, monkeypatch):
+    from leiju.backends.gpu import labeller
+    from leiju.backends.gpu.screen import Shape
+
+    monkeypatch.setattr(labeller, "FEWEST_PRODUCTS_FOR_SECTIONS", 0)
+    monkeypatch.setattr(labeller, "shape_for", lambda columns: Shape(64, 32, 64, 32, 4, 4, 2))
+    rng = np.random.default_rng(0)
+    turn = rng.normal(size=(3, 260))
+    X, centres = blobs(150, 3) @ turn, blobs(150, 3)[rng.permutation(150)] @ turn + rng.normal(size=(150, 3)) @ turn
+    X[0], centres[149], centres[148] = 1e9, centres[3], centres[4] + 1e-7
+    rows = open_rows(X)
+    for reach in (0.0, 0.3, 1e-3):
+        centres = centres + reach * rng.normal(size=(150, 3)) * (rng.random((150, 1)) < 0.2) @ turn
+        rows.labeller.relabel(rows.place(centres))
+        assert rows.labels().tolist() == naive.nearest(X, centres).tolist()
+    assert rows.labeller.bounds.lengths.sum() < 0.2 * 150 * 5
+
+
 SPOILERS = {
     "none": lambda X: X,
     "outlier": lambda X: np.r_[X[:1] * 1e20, X[1:]],
@@ -73,7 +90,8 @@ def test_the_screen_and_the_margins_settle_most_rows(open_rows, spoiler):
     fit = lloyd(rows, rows.place(X[:8]), StopRule(1))
     _, close, crowded = rows.labeller.counters.tolist()
     assert close + crowded < 20
-    rows.assign(fit.centres)
+    fit = lloyd(rows, fit.centres, StopRule(9))
+    rows.assign(fit.tally.centres)
     assert rows.labeller.counters[0] < 30
 
 
@@ -119,7 +137,7 @@ def test_a_light_far_first_row_costs_its_cluster_no_digits(open_rows):
 
 
 def test_rows_too_large_for_the_card_give_the_same_bytes(open_rows, monkeypatch):
-    from leiju.backends.gpu import labeller, table
+    from leiju.backends.gpu import halves, table
 
     def run():
         rows = open_rows(X)
@@ -128,9 +146,9 @@ def test_rows_too_large_for_the_card_give_the_same_bytes(open_rows, monkeypatch)
 
     X = blobs(300, 4).astype(np.float32)
     expected = run()[1]
-    for module in (table, labeller):
+    for module in (table, halves):
         monkeypatch.setattr(module, "free_bytes", lambda card: 0)
-    monkeypatch.setattr(labeller, "WINDOW_VALUES", 128 * 16)
+    monkeypatch.setattr(halves, "WINDOW_VALUES", 128 * 16)
     rows, found = run()
     assert not rows.table.values.is_cuda
     assert len(list(rows.rounded.spans())) == 3

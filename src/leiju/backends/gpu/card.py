@@ -81,6 +81,25 @@ def download(values: Tensor) -> np.ndarray[Any, Any]:
     return values.to("cpu", copy=True).numpy()
 
 
+class Mailbox:
+    """A few float64 values that a kernel writes straight into the host's memory."""
+
+    def __init__(self, size: int) -> None:
+        self.values = torch.empty(size, dtype=torch.float64, pin_memory=not INTERPRETED)
+        self.posted = None if INTERPRETED else torch.cuda.Event()
+
+    def post(self) -> None:
+        """Note that the kernel has been launched."""
+        if self.posted is not None:
+            self.posted.record()
+
+    def read(self) -> list[float]:
+        """Wait for that kernel, though not for any launched since."""
+        if self.posted is not None:
+            self.posted.synchronize()
+        return self.values.tolist()
+
+
 def ceil_div(count: int, size: int) -> int:
     """How many pieces of `size` hold `count`. Triton's own takes microseconds."""
     return -(-count // size)

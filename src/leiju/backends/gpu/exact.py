@@ -16,15 +16,15 @@ _CANCELLED = tl.constexpr(2.0**-14)
 
 @triton.jit
 def exact_tile(values, lengths, rows, columns_of_points, numbers, count, D: tl.constexpr):
-    """The squared distances from some rows to some of `count` points, which are stored a column at a time. A number
-    past the last point means the last."""
-    squares = tl.zeros((rows.shape[0], numbers.shape[0]), tl.float64)
-    left = values + rows.to(tl.int64)[:, None] * D
-    right = columns_of_points + tl.minimum(numbers, count - 1)[None, :]
+    """The squared distances from some rows to some of `count` points, which are stored a column at a time. Rows and
+    numbers broadcast together, and a number past the last point means the last."""
+    squares = tl.zeros((rows + numbers).shape, tl.float64)
+    left = values + rows.to(tl.int64) * D
+    right = columns_of_points + tl.minimum(numbers, count - 1)
     for column in tl.range(D, loop_unroll_factor=4):
         x = tl.load(left + column).to(tl.float64)
         if lengths is not None:
-            x /= tl.load(lengths + rows[:, None])
+            x /= tl.load(lengths + rows)
         gap = x - tl.load(right)
         squares += gap * gap
         right += count
@@ -54,9 +54,9 @@ def quick_tile(
             norms, products = tl.where(itself, 0.0, norms), tl.where(itself, 0.0, products)
         squares = norms - 2 * products
         if tl.max((squares < _CANCELLED * norms).to(tl.int32)) > 0:
-            squares = exact_tile(values, lengths, rows, columns_of_points, numbers, count, D)
+            squares = exact_tile(values, lengths, rows[:, None], columns_of_points, numbers[None, :], count, D)
     else:
-        squares = exact_tile(values, lengths, rows, columns_of_points, numbers, count, D)
+        squares = exact_tile(values, lengths, rows[:, None], columns_of_points, numbers[None, :], count, D)
     return squares
 
 

@@ -4,6 +4,7 @@ Both are first put in one frame: the origin at the columns' medians, a typical r
 leave the frame alone when a row is wild; that row is clipped, and its own large error sends it to float64.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
@@ -11,8 +12,9 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from leiju.backends.gpu.card import ceil_div, power_above
-from leiju.backends.gpu.table import Table, read, tile_for
+from leiju.backends.gpu.card import ceil_div, free_bytes, power_above
+from leiju.backends.gpu.table import BYTES_A_ROW, Table, read, tile_for
+from leiju.backends.interface import NotFiniteError
 
 CLIP = tl.constexpr(32768.0)
 """No value in the frame is larger. A rounded point shorter than this was not clipped."""
@@ -20,6 +22,9 @@ FAR = tl.constexpr(1e30)
 """The score of a centre that is only padding: above every real score, and still finite."""
 UP = tl.constexpr(1 + 2.0**-20)
 """Turns the result of a few float32 operations into an upper bound."""
+
+WINDOW_VALUES = 1 << 28
+"""How many values are rounded at a time when the card has no room for all the halves."""
 
 _SAMPLE = 2047
 _TYPICAL = 16.0
@@ -106,6 +111,27 @@ def _halve_rows(
     tl.store(errors + rows, _rounding_error(tl.sum(lost, 1), square, D), present)
 
 
+class Rounded:
+    """The rows in half precision: kept on the card if there is room, else made afresh a window at a time."""
+
+    def __init__(self, table: Table) -> None:
+        n, d = table.values.shape
+        self.table, self.frame, self.kept = table, find_frame(table), None
+        self.height = 16 * ceil_div(WINDOW_VALUES, 16 * padded(d))  # Every window starts well aligned.
+        if n <= self.height or 1.1 * n * (2 * padded(d) + BYTES_A_ROW) < free_bytes(table.card):
+            self.height, self.kept = n, halve_rows(table, self.frame)
+        if any(self.halves(span).squares.sum().isnan() for span in self.spans()):
+            raise NotFiniteError
+
+    def spans(self) -> Iterator[slice]:
+        """The windows."""
+        return (slice(start, start + self.height) for start in range(0, len(self.table.values), self.height))
+
+    def halves(self, span: slice, chosen: Tensor | None = None, count: Tensor | None = None) -> HalfRows:
+        """A window's halves, of which only those of the first `count` `chosen` rows need be right."""
+        return self.kept or halve_rows(self.table.window(span), self.frame, chosen, count)
+
+
 class HalfCentres(NamedTuple):
     """Rounded centres, padded to whole tiles."""
 
@@ -121,32 +147,51 @@ class HalfCentres(NamedTuple):
     """The largest ratio of rounding error to size, and the largest drift."""
 
 
-def halve_centres(centres: Tensor, frame: Tensor, count: int, gamma: float, previous: Tensor | None) -> HalfCentres:
-    """Round centres, and pad them to `count`. `gamma` is the relative error of a product on the tensor cores."""
+def halve_centres(
+    centres: Tensor,
+    frame: Tensor,
+    count: int,
+    gamma: float,
+    previous: Tensor | None = None,
+    order: Tensor | None = None,
+) -> HalfCentres:
+    """Round centres, in some order or their own, and pad them to `count`. `gamma` is as in `proof.product_error`."""
     (k, d), card = centres.shape, centres.device
     singles = torch.zeros((4, count), dtype=torch.float32, device=card)
     halves = HalfCentres(torch.empty((count, padded(d)), dtype=torch.half, device=card), *singles.unbind())
     height, width = tile_for(padded(d), 512)
     _halve_centres[(ceil_div(count, height),)](
-        centres, centres if previous is None else previous, frame, *halves, k, count, gamma, d, padded(d), height, width
+        centres,
+        centres if previous is None else previous,
+        order,
+        frame,
+        *halves,
+        k,
+        count,
+        gamma,
+        d,
+        padded(d),
+        height,
+        width,
     )
     return halves
 
 
 @triton.jit(do_not_specialize=["k", "count"])
 def _halve_centres(
-    centres, previous, frame, halves, biases, sizes, drifts, extremes, k, count, gamma,
+    centres, previous, order, frame, halves, biases, sizes, drifts, extremes, k, count, gamma,
     D: tl.constexpr, PADDED: tl.constexpr, HEIGHT: tl.constexpr, WIDTH: tl.constexpr,
 ):  # fmt: skip
     numbers = tl.program_id(0) * HEIGHT + tl.arange(0, HEIGHT)
     real, present = numbers < k, numbers < count
+    sources = (numbers if order is None else tl.load(order + numbers, real, 0))[:, None]
     kept = tl.zeros((HEIGHT, WIDTH), tl.float64)
     lost = tl.zeros((HEIGHT, WIDTH), tl.float32)
     moved = tl.zeros((HEIGHT, WIDTH), tl.float64)
     for start in range(0, PADDED, WIDTH):
         columns = start + tl.arange(0, WIDTH)[None, :]
-        centre = read(centres, None, numbers[:, None], columns, real[:, None], D)
-        step = (centre - read(previous, None, numbers[:, None], columns, real[:, None], D)) * tl.load(frame + D)
+        centre = read(centres, None, sources, columns, real[:, None], D)
+        step = (centre - read(previous, None, sources, columns, real[:, None], D)) * tl.load(frame + D)
         single = tl.where(real[:, None], _into_frame(centre, frame, columns, D), 0.0)
         half = single.to(tl.float16)
         tl.store(

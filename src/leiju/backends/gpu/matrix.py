@@ -1,5 +1,6 @@
 """A caller's matrix on its way to a GPU, and the results on their way back."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,12 @@ from scipy import sparse
 from torch import Tensor
 
 from leiju.backends.devices import GpuInput, home_of, library_of, like
+from leiju.backends.fuzzy import FuzzyRows
 from leiju.backends.gpu.card import find_card, upload, working_on
 from leiju.backends.gpu.exact import distance_matrix
+from leiju.backends.gpu.fuzzy import GpuFuzzyRows
 from leiju.backends.gpu.rows import GpuRows
-from leiju.backends.gpu.table import Table
+from leiju.backends.gpu.table import Table, as_table
 from leiju.backends.interface import Floats, NotFiniteError
 from leiju.inputs import as_matrix
 
@@ -48,9 +51,17 @@ class GpuMatrix(GpuInput):
         self.shape = tuple(self.values.shape)
         self.dtype = np.dtype(f"float{8 * self.values.itemsize}")
 
+    @cached_property
+    def table(self) -> Table:
+        return as_table(self.values, self.card)
+
     def rows(self, weights: Floats | None, spherical: bool) -> GpuRows:
         """The back end for k-means."""
-        return GpuRows(self.values, weights, spherical, self.card)
+        return GpuRows(self.table, weights, spherical)
+
+    def fuzzy_rows(self, weights: Floats | None) -> FuzzyRows:
+        """The back end for fuzzy c-means."""
+        return GpuFuzzyRows(self.table, weights, self.given)
 
     def shown(self, result: Tensor) -> Any:
         """A copy of a result in the caller's float type and array type."""

@@ -17,7 +17,8 @@ from torch import Tensor
 
 from leiju.backends.gpu.card import ceil_div, download, on_own_card, power_above, upload, working_on
 from leiju.backends.gpu.halves import find_frame, halve_centres, halve_rows, padded, size_floor
-from leiju.backends.gpu.screen import multiply, product_error
+from leiju.backends.gpu.proof import product_error
+from leiju.backends.gpu.screen import multiply
 from leiju.backends.gpu.table import Table, read, tile_for
 from leiju.backends.interface import Floats
 
@@ -89,7 +90,7 @@ class GpuNeighbours:
         self.gamma, self.padded_count = product_error(padded(self.d)), ceil_div(self.count, 128) * 128
         with working_on(card):
             self.frame = find_frame(self.table)
-            self.halves = halve_centres(self.table.values, self.frame, self.padded_count, self.gamma, None)
+            self.halves = halve_centres(self.table.values, self.frame, self.padded_count, self.gamma)
 
     @on_own_card
     def nearest(self, queries: NDArray[Any], k: int) -> tuple[Floats, NDArray[np.intp]]:

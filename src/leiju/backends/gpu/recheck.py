@@ -1,11 +1,37 @@
 """Float64 settles the rows that the screen left in doubt."""
 
+from typing import NamedTuple
+
+import torch
 import triton
 import triton.language as tl
+from torch import Tensor
 
+from leiju.backends.gpu.card import ceil_div, processors
 from leiju.backends.gpu.exact import exact_tile
-from leiju.backends.gpu.screen import append
-from leiju.backends.gpu.table import pair_distances
+from leiju.backends.gpu.halves import Rounded
+from leiju.backends.gpu.table import pair_distances, tile_for
+
+LIST_HEIGHT = 2048
+
+
+class Verdicts(NamedTuple):
+    """What the screen says of each row of a window."""
+
+    labels: Tensor
+    margins: Tensor
+    """Negative where the label is in doubt. The nearest centre is then on a line and a column of the masks."""
+    line_masks: Tensor
+    column_masks: Tensor
+    counters: Tensor
+    """How many rows are listed as active, as close and as crowded."""
+
+
+@triton.jit
+def append(counter, chosen):
+    """Places in a list for the chosen entries of a tile. The order of tiles varies; no result depends on it."""
+    ones = chosen.to(tl.int32)
+    return tl.atomic_add(counter, tl.sum(ones), sem="relaxed") + tl.cumsum(ones, 0) - 1
 
 
 @triton.jit
@@ -22,7 +48,7 @@ def lowest_bit(masks):
 
 
 @triton.jit(do_not_specialize=["n", "lines", "most"])
-def list_doubts(margins, line_masks, column_masks, close, crowded, counters, n, lines, most, HEIGHT: tl.constexpr):
+def _list_doubts(margins, line_masks, column_masks, close, crowded, counters, n, lines, most, HEIGHT: tl.constexpr):
     """List the rows in doubt: as `close` those with few rivals, and as `crowded` those with more than `most`."""
     rows = tl.program_id(0) * HEIGHT + tl.arange(0, HEIGHT)
     doubtful = tl.load(margins + rows, rows < n, 0.0) < 0
@@ -33,8 +59,8 @@ def list_doubts(margins, line_masks, column_masks, close, crowded, counters, n, 
 
 
 @triton.jit(do_not_specialize=["k"])
-def settle_close(
-    values, lengths, centres, close, counters, line_masks, column_masks, labels, margins, k,
+def _settle_close(
+    values, lengths, centres, order, close, counters, line_masks, column_masks, labels, margins, k,
     D: tl.constexpr, GROUP: tl.constexpr, HEIGHT: tl.constexpr, WIDTH: tl.constexpr,
 ):  # fmt: skip
     """Measure each close row against the centres where its marked lines and columns cross."""
@@ -53,6 +79,8 @@ def settle_close(
             for lap in range(0, k, 64 * GROUP):
                 numbers = lap + lowest_bit(lines) * GROUP + lowest_bit(left)
                 real = (lines != 0) & (numbers < k)
+                if order is not None:
+                    numbers = tl.load(order + numbers, real, 0)
                 squares = pair_distances(values, lengths, rows, centres, numbers, real, D, WIDTH)
                 better = real & ((squares < best) | ((squares == best) & (numbers < label)))
                 best, label = tl.where(better, squares, best), tl.where(better, numbers, label)
@@ -64,7 +92,7 @@ def settle_close(
 
 
 @triton.jit(do_not_specialize=["k"])
-def settle_crowded(
+def _settle_crowded(
     values, lengths, columns_of_centres, frame, crowded, counters, labels, margins, k,
     D: tl.constexpr, HEIGHT: tl.constexpr, BREADTH: tl.constexpr,
 ):  # fmt: skip
@@ -78,7 +106,7 @@ def settle_crowded(
         second, label = best, tl.zeros((HEIGHT,), tl.int32)
         for first in range(0, k, BREADTH):
             numbers = first + tl.arange(0, BREADTH)
-            squares = exact_tile(values, lengths, rows, columns_of_centres, numbers, k, D)
+            squares = exact_tile(values, lengths, rows[:, None], columns_of_centres, numbers[None, :], k, D)
             squares = tl.where(numbers[None, :] < k, squares, float("inf"))
             least, place = tl.min(squares, 1, return_indices=True)
             others = tl.min(tl.where(numbers[None, :] == first + place[:, None], float("inf"), squares), 1)
@@ -88,3 +116,34 @@ def settle_crowded(
         margin = (tl.sqrt(second) * (1 - 2.0**-20) - tl.sqrt(best)) * tl.load(frame + D)
         tl.store(labels + rows, label, present)
         tl.store(margins + rows, tl.where(margin > 0, tl.minimum(margin, 1e30), 0.0), present)
+
+
+class Recheck:
+    """The lists of doubtful rows, for windows of some height."""
+
+    def __init__(self, height: int, card: torch.device) -> None:
+        self.close, self.crowded = (torch.empty(height, dtype=torch.int32, device=card) for _ in range(2))
+
+    def settle(
+        self, rounded: Rounded, span: slice, centres: Tensor, order: Tensor | None, group: int, verdicts: Verdicts
+    ) -> None:
+        """Label the doubtful rows. The screen took the centres in the given order, `group` to a line."""
+        table = rounded.table if rounded.kept else rounded.table.window(span)
+        labels, margins, *masks, counters = verdicts
+        n, (k, d) = len(labels), centres.shape
+        # One centre of a short list costs about what eight do in a tile of all.
+        most_rivals = min(max(k // 8, 16), 256)
+        _list_doubts[(ceil_div(n, LIST_HEIGHT),)](
+            margins, *masks, self.close, self.crowded, counters, n, ceil_div(k, group), most_rivals, LIST_HEIGHT,
+            num_warps=8,
+        )  # fmt: skip
+        height, width = tile_for(max(d, 8), 256)
+        _settle_close[(min(ceil_div(n, height), 64 * processors(table.card)),)](
+            table.values, table.lengths, centres, order, self.close, counters, *masks, labels, margins, k,
+            d, group, height, width, num_warps=1,
+        )  # fmt: skip
+        breadth = 128 if d <= 32 else 512
+        _settle_crowded[(min(ceil_div(n, 8), 8 * processors(table.card)),)](
+            table.values, table.lengths, centres.T.contiguous(), rounded.frame, self.crowded, counters,
+            labels, margins, k, d, 8, breadth, num_warps=breadth // 64,
+        )  # fmt: skip

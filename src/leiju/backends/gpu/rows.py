@@ -9,19 +9,20 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from leiju.backends.gpu.card import download, on_own_card, upload, working_on
-from leiju.backends.gpu.labeller import Labeller, Rounded
+from leiju.backends.gpu.halves import Rounded
+from leiju.backends.gpu.labeller import Labeller
 from leiju.backends.gpu.seeder import GpuSeeder
 from leiju.backends.gpu.sums import Sums
-from leiju.backends.gpu.table import Table, as_table
+from leiju.backends.gpu.table import Table
 from leiju.backends.interface import Census, Floats, Tally
 
 
 class GpuRows:
-    """Implements `leiju.backends.interface.Rows` for a float32 or float64 tensor or host array."""
+    """Implements `leiju.backends.interface.Rows`."""
 
-    def __init__(self, X: Any, weights: Floats | None, spherical: bool, card: torch.device) -> None:
-        self.shape, self.spherical, self.card = (X.shape[0], X.shape[1]), spherical, card
-        self.table, self.zero_rows = as_table(X, card), None
+    def __init__(self, table: Table, weights: Floats | None, spherical: bool) -> None:
+        (n, d), card = table.values.shape, table.card
+        self.shape, self.spherical, self.card, self.table, self.zero_rows = (n, d), spherical, card, table, None
         if spherical:
             with working_on(card):
                 self.table, zero = self.table.directions()
@@ -29,7 +30,7 @@ class GpuRows:
                 self.zero_rows, weights = zero, download(~zero) * (1.0 if weights is None else weights)
         self._host_weights = weights
         self._weights = None if weights is None else upload(weights, card, torch.float64)
-        self.centres = self.table.empty((0, X.shape[1]), torch.float64)
+        self.centres = self.table.empty((0, d), torch.float64)
 
     @cached_property
     def rounded(self) -> Rounded:
@@ -66,7 +67,7 @@ class GpuRows:
         if len(centres) != len(self.centres):
             self.sums = Sums(self.table, self._weights, len(centres), self.spherical)
         self.centres = centres
-        return self.sums.update(self.labeller.labels, centres)
+        return self.sums.update(self.labeller.labels, centres, meanwhile=self.labeller.prepare)
 
     @on_own_card
     def refill(self) -> Tensor | None:
@@ -95,7 +96,7 @@ class GpuRows:
 
     @on_own_card
     def nearest(self, centres: Tensor) -> Tensor:
-        labeller = Labeller(self.rounded)
+        labeller = Labeller(self.rounded, once=True)
         labeller.relabel(centres)
         return self._finish(labeller.labels)
 

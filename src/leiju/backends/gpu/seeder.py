@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from leiju.backends.gpu.card import ceil_div, download, on_own_card, upload
-from leiju.backends.gpu.halves import UP, halve_centres, padded, size_floor
-from leiju.backends.gpu.labeller import Rounded
+from leiju.backends.gpu.halves import UP, Rounded, halve_centres, padded, size_floor
+from leiju.backends.gpu.proof import product_error
 from leiju.backends.gpu.recheck import lowest_bit
-from leiju.backends.gpu.screen import multiply, product_error
+from leiju.backends.gpu.screen import multiply
 from leiju.backends.gpu.table import pair_distances, tile_for
 from leiju.backends.interface import Floats, Trial
 
@@ -190,7 +190,7 @@ class GpuSeeder:
             flags.fill_((1 << len(points)) - 1)
             return
         gamma = product_error(width)
-        halves = halve_centres(points, frame, _BATCH.value, gamma, None)
+        halves = halve_centres(points, frame, _BATCH.value, gamma)
         _flag_rows[(ceil_div(self.n, 128),)](
             *rows, halves.values, halves.biases, halves.sizes, halves.extremes, frame, self.closest, flags,
             self.n, len(points), gamma, self.d, width, 128, min(width, 64),

@@ -5,6 +5,7 @@ exactly their own value as their mean and an offset costs no digits. The moves a
 summed in fixed pieces: no float is added atomically, and the same labels always give the same bytes.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -12,7 +13,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from leiju.backends.gpu.card import ceil_div
+from leiju.backends.gpu.card import Mailbox, ceil_div
 from leiju.backends.gpu.table import Table, read, tile_for
 from leiju.backends.interface import Tally
 
@@ -212,19 +213,30 @@ class Sums:
         self.moves, self.findings = table.empty(ceil_div(n, _BLOCK), torch.int32), table.empty((k, 4), torch.float64)
         # The key `k` sorts last and belongs to no cluster.
         self.all_keys = torch.arange(k + 1, dtype=torch.int16 if k < 2**15 else torch.int32, device=table.card)
-        self.moved = n
+        self.moved, self.mailbox = n, Mailbox(len(_Report._fields))
 
-    def update(self, labels: Tensor, centres: Tensor) -> Tally:
-        """Follow new labels. The report is the one transfer to the host, unless it shows that a recount is due."""
+    def update(self, labels: Tensor, centres: Tensor, meanwhile: Callable[[Tensor], None] | None = None) -> Tally:
+        """Follow new labels. The report is the one transfer to the host, unless it shows that a recount is due.
+
+        `meanwhile` is given the likely next centres before the wait for it, so that the card has work in hand.
+        """
         n = len(labels)
         _count_moves[(len(self.moves),)](labels, self.counted, self.weights, self.moves, n, _BLOCK, num_warps=8)
         # Sorting needs a length before the number of moves is known, but that number seldom grows.
         room = self.moved + self.moved // 4 + min(_SPARE_MOVES + n // 256, n // 8)
-        report = self._follow_moves(labels, centres, room) if 2 * room < n else None
-        if report is None or report.moved > room or report.worn:
-            report = self._recount(labels, centres)
+        if few := 2 * room < n:
+            self._follow_moves(labels, centres, room)
+        else:
+            self._recount(labels, centres)
+        if meanwhile is not None:
+            meanwhile(self.following)
+        report = _Report(*self.mailbox.read())
+        if few and (report.moved > room or report.worn):
+            self._recount(labels, centres)
+            report = _Report(*self.mailbox.read())
         if report.worn:  # Some first row is far from the weight of its cluster.
-            report = self._recount(labels, centres, anchors=self.means)
+            self._recount(labels, centres, anchors=self.means)
+            report = _Report(*self.mailbox.read())
         self.moved = int(report.moved)
         return Tally(self.following, report.shift, self.moved, report.cost, int(report.empty))
 
@@ -232,25 +244,25 @@ class Sums:
         """Each cluster's weight, and its SSE about its mean."""
         return self.totals[:, _WEIGHT.value], self.totals[:, _SCATTER.value]
 
-    def _follow_moves(self, labels: Tensor, centres: Tensor, room: int) -> _Report:
+    def _follow_moves(self, labels: Tensor, centres: Tensor, room: int) -> None:
         keys, entries = self.all_keys.new_full((2 * room,), self.k), self.table.empty(2 * room, torch.int32)
         _list_moves[(len(self.moves),)](
             labels, self.counted, self.weights, self.moves, keys, entries, len(labels), room, _BLOCK, num_warps=8
         )
-        return self._add(*self._sort(keys), entries, centres)
+        self._add(*self._sort(keys), entries, centres)
 
-    def _recount(self, labels: Tensor, centres: Tensor, anchors: Tensor | None = None) -> _Report:
+    def _recount(self, labels: Tensor, centres: Tensor, anchors: Tensor | None = None) -> None:
         self.counted.copy_(labels)
         keys = labels.to(self.all_keys.dtype)
         order, starts = self._sort(keys if self.weights is None else keys.where(self.weights > 0, self.k))
         self.anchors = self.table.take(order[starts[:-1].clamp(max=len(order) - 1)]) if anchors is None else anchors
-        return self._add(order, starts, None, centres)
+        self._add(order, starts, None, centres)
 
     def _sort(self, keys: Tensor) -> tuple[Tensor, Tensor]:
         keys, order = keys.sort(stable=True)
         return order, torch.searchsorted(keys, self.all_keys, out_int32=True)
 
-    def _add(self, order: Tensor, starts: Tensor, entries: Tensor | None, centres: Tensor) -> _Report:
+    def _add(self, order: Tensor, starts: Tensor, entries: Tensor | None, centres: Tensor) -> None:
         table, (k, d) = self.table, centres.shape
         pieces, (height, width) = k + len(order) // _PIECE.value, tile_for(d, 1024)
         sums, totals = table.empty((pieces, d), torch.float64), table.empty((pieces, _TOTALS.value), torch.float64)
@@ -264,6 +276,5 @@ class Sums:
             sums, totals, starts, self.anchors, self.sums, self.totals, centres, self.means, self.following,
             self.findings, int(entries is not None), d, min(height, 64), width, self.spherical,
         )  # fmt: skip
-        report = table.empty(len(_Report._fields), torch.float64)
-        _report[(len(report),)](self.findings, self.moves, report, k, len(self.moves))
-        return _Report(*report.tolist())
+        _report[(len(_Report._fields),)](self.findings, self.moves, self.mailbox.values, k, len(self.moves))
+        self.mailbox.post()
