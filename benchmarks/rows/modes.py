@@ -1,7 +1,7 @@
 """K-modes and k-prototypes."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from importlib import import_module
 from typing import Any
 
@@ -83,22 +83,19 @@ def _their_modes(X: Any, k: int, start: Any = None) -> Call:
     return lambda: KModes(k, init="Cao" if start is None else X[start], random_state=0).fit(X).cost_
 
 
-def _prototypes(module: str, X: Any, k: int, numbers: int, start: Any = None) -> Call:
-    init = "Cao" if start is None else [X[start, :numbers], X[start, numbers:]]
-    model = partial(import_module(module).KPrototypes, k, init=init, n_init=1, gamma=1.0, random_state=0)
-    return lambda: model().fit(X, categorical=list(range(numbers, X.shape[1]))).cost_
+def _prototypes(module: str, X: Any, k: int, numbers: int) -> Call:
+    model = partial(import_module(module).KPrototypes, k, n_init=1, gamma=1.0, random_state=0)
+    return lambda: model().fit(X, categorical=list(range(numbers, X.shape[1]))).cluster_centroids_
 
 
-def _faster_prototypes(X: Any, k: int, numbers: int, start: Any = None) -> Call:
+def _faster_prototypes(X: Any, k: int, numbers: int) -> Call:
+    """It assigns rows by distances that are not squared, so its centres are judged rather than its own cost."""
     from FasterKModes import FasterKPrototypes
 
-    def fit() -> float:
+    def fit() -> Any:
         model = FasterKPrototypes(k, init="cao", n_init=1, gamma=1.0, random_state=0, print_log=False)
-        # It takes the means as offsets from the columns' own.
-        means = None if start is None else (X[start, :numbers] - X[:, :numbers].mean(axis=0)).astype(np.float32)
-        modes = None if start is None else X[start, numbers:].astype(np.uint8)
-        model.fit(X, list(range(numbers, X.shape[1])), modes, means)
-        return float(model.best_cost)
+        model.fit(X, list(range(numbers, X.shape[1])))
+        return np.hstack([model.Cnum + model.Xnum_mean, model.Ccat])
 
     return fit
 
@@ -119,9 +116,12 @@ def _repeated() -> Any:
     return categories(4000, 30, 20)[np.random.default_rng(0).integers(4000, size=400_000)]
 
 
-def _mixed_start() -> tuple[Any, ...]:
-    X, k, start = _started(mixed(200_000, 10, 10, 20), 20)
-    return X, k, 10, start
+def _as_good(ours: Any, theirs: Any, X: Any, k: int, numbers: int) -> bool | str:
+    def cost(centres: Any) -> float:
+        each = (((X - c)[:, :numbers] ** 2).sum(axis=1) + (c != X)[:, numbers:].sum(axis=1) for c in centres)
+        return reduce(np.minimum, each).sum()
+
+    return _as_low(cost(ours), cost(theirs))
 
 
 _MODES = {"leiju": _our_modes, "FasterKModes": _faster_modes}
@@ -140,13 +140,6 @@ ROWS = [
     Row("k-modes 400k x 30, k=20, sorted", lambda: (data.in_order(_large()), 20), _MODES, 1, _as_low),
     Row("k-modes, mushrooms, k=8", lambda: (_mushrooms(), 8), _SMALL_MODES, 1, _as_low),
     Row("k-modes 200 x 10, k=4", lambda: (categories(200, 10, 4), 4), _SMALL_MODES, 1, _as_low),
-    Row("k-prototypes 200k x 20, k=20, same start", _mixed_start, _PROTOTYPES, 2),
-    Row(
-        "k-prototypes 200k x 20, k=20, one Cao start",
-        lambda: (mixed(200_000, 10, 10, 20), 20, 10),
-        _PROTOTYPES,
-        2,
-        _as_low,
-    ),
-    Row("k-prototypes 200 x 8, k=4", lambda: (mixed(200, 4, 4, 4), 4, 4), _SMALL_PROTOTYPES, 1, _as_low),
+    Row("k-prototypes 200k x 20, k=20", lambda: (mixed(200_000, 10, 10, 20), 20, 10), _PROTOTYPES, 2, _as_good),
+    Row("k-prototypes 200 x 8, k=4", lambda: (mixed(200, 4, 4, 4), 4, 4), _SMALL_PROTOTYPES, 1, _as_good),
 ]

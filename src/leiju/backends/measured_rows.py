@@ -38,7 +38,7 @@ class Measures(NamedTuple):
             if not np.isfinite(distances).all():
                 raise ValueError(f"The dissimilarity function returned NaN or infinity for row {row}.")
             labels[row], nearest[row] = distances.argmin(), distances.min()
-        return Nearest(labels, nearest, nearest)
+        return Nearest(labels, nearest)
 
 
 def _codes(table: MixedTable) -> NDArray[np.int32]:
@@ -58,7 +58,7 @@ class MeasuredRows(MixedRows):
         table, columns, following = self.table, self.table.numbers.shape[1], centres.copy()
         before = self._labels if len(self._labels) else table.nearest(centres).labels
         self.measures = self.measures._replace(labels=before)
-        self.centres, (self._labels, distances, _) = centres, self.nearest(centres)
+        self.centres, (self._labels, distances) = centres, self.nearest(centres)
         occupied = self.occupied()
         for j in range(len(table.levels)):
             following[occupied, columns + j] = table.column_modes(j, self._labels, len(centres))[occupied]

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from leiju.backends.interface import Floats, Tally
-from leiju.backends.refill import farthest_rows
+from leiju.backends.local.centres import refilled
 from leiju.kernels.categories.cells import TILE, Cells, write_codes
 from leiju.kernels.categories.frequencies import add_densities, count_levels, dense_and_far
-from leiju.kernels.categories.sweeps import Books, measure, move_centres, sweep
+from leiju.kernels.categories.sweeps import Books, add_losses, measure, move_centres, sweep
 from leiju.kernels.memory import aligned, read_only
 from leiju.kernels.points import CHUNK, padded
 from leiju.kernels.threads import parallel_map, run_spans, spans, thread_count
@@ -35,11 +35,10 @@ class Column(NamedTuple):
 
 
 class Nearest(NamedTuple):
-    """For each row, its nearest centre and the distance to it, and that to the next nearest if it was asked for."""
+    """For each row, its nearest centre and the distance to it."""
 
     labels: NDArray[np.int32]
     distances: Floats
-    seconds: Floats
 
 
 class MixedTable:
@@ -81,13 +80,13 @@ class MixedTable:
     def _means(self) -> Floats:
         return column_moments(self.numbers, self.weights)[0]
 
-    def nearest(self, centres: Floats, *, seconds: bool = False, categories_only: bool = False) -> Nearest:
+    def nearest(self, centres: Floats, *, categories_only: bool = False) -> Nearest:
         """Compare every row with the centres."""
         cells = self.cells._replace(numbers=None) if categories_only else self.cells
-        labels, distances = np.empty(len(cells.weights), np.int32), np.empty((1 + seconds, len(cells.weights)))
+        labels, distances = np.empty(len(cells.weights), np.int32), np.empty(len(cells.weights))
         tasks = spans(len(cells.codes), self.cycles(len(centres)))
         run_spans(measure, tasks, cells, centres, self.modes(centres), labels, distances)
-        return Nearest(labels[: self.size], distances[0, : self.size], distances[-1, : self.size])
+        return Nearest(labels[: self.size], distances[: self.size])
 
     @cached_property
     def _frequencies(self) -> tuple[NDArray[np.intp], Floats]:
@@ -210,12 +209,16 @@ class MixedRows:
         """Labels and distances, with nothing kept for later."""
         return self.table.nearest(centres)
 
+    def losses(self, centres: Floats) -> Floats:
+        """How much the cost would rise without each of the centres."""
+        losses = np.zeros((len(self.parts), len(centres) + CHUNK))
+        shared = self.table.cells, centres, self.table.modes(centres), losses
+        parallel_map(lambda part: add_losses(*part, *shared), self.parts)
+        return np.add.reduce(losses)[: len(centres)]
+
     def refill(self) -> Floats | None:
-        empty = np.flatnonzero(~self.occupied())
-        rows = farthest_rows(self.nearest(self.centres).distances, self.table.weights, len(empty))
-        centres = self.centres.copy()
-        centres[empty[: len(rows)]] = self.table.take(rows)
-        return centres if len(rows) else None
+        empty, rows = np.flatnonzero(~self.occupied()), np.flatnonzero(self.table.weights)
+        return refilled(self.centres, empty, self.nearest(self.centres).distances[rows], rows, self.table.take)
 
     def variance(self) -> float:
         """`Tally.shift` counts the cells of the centres that change."""

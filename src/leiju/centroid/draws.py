@@ -8,6 +8,11 @@ from leiju.backends.interface import Floats
 Random = np.random.RandomState | np.random.Generator
 
 
+def generator(random_state: int | np.random.RandomState | None) -> Random:
+    """The caller's generator, or a new one of the kind that is quickest to seed."""
+    return random_state if isinstance(random_state, np.random.RandomState) else np.random.default_rng(random_state)
+
+
 def draw(weights: Floats, count: int, random: Random) -> NDArray[np.intp]:
     """Rows drawn independently. Some weight must be positive."""
     running = weights.cumsum()

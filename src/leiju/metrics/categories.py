@@ -14,10 +14,10 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from leiju.kernels.categories.numbering import MOST, empty_numbering, number_cells
+from leiju.kernels.categories.numbering import MOST, Numbering, empty_numbering, number_cells
 from leiju.kernels.memory import read_only
 from leiju.kernels.threads import parallel_map, run_spans, spans, thread_count
-from leiju.metrics.mixed_tables import _is_gap as is_gap
+from leiju.metrics.mixed_tables import is_gap
 
 
 class Numbered(NamedTuple):
@@ -43,21 +43,35 @@ def _listed(cells: NDArray[Any]) -> list[Any]:
     return list(cells) if cells.dtype.kind in "mM" else cells.tolist()
 
 
-def _number_many(column: NDArray[Any]) -> Numbered:
-    if column.dtype.kind not in "OT":
-        cells, codes = np.unique(column, return_inverse=True)
-        return Numbered(codes.astype(np.uint32), _listed(cells))
+def _by_equality(X: NDArray[np.object_]) -> NDArray[np.uint32]:
+    """A number for each distinct object. They are read in the order of memory, which is the order they were made in."""
+    if X.flags.f_contiguous and not X.flags.c_contiguous:
+        return _by_equality(X.T).T
     known: dict[Any, int] = defaultdict(count().__next__)
-    return Numbered(np.fromiter(map(known.__getitem__, column.tolist()), np.uint32, len(column)), list(known))
+    return np.fromiter(map(known.__getitem__, X.flat), np.uint32, X.size).reshape(X.shape)
+
+
+def _number_few(keys: NDArray[Any]) -> Numbering:
+    (rows, columns), found = keys.shape, empty_numbering(*keys.shape)
+    run_spans(number_cells, spans(columns, 4 * rows, -(-columns // thread_count())), _as_words(keys), found)
+    return found
+
+
+def _number_many(keys: NDArray[Any], cells: NDArray[Any]) -> Numbered:
+    _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
+    return Numbered(codes.astype(np.uint32), _listed(cells[firsts]))
 
 
 def number_array(X: NDArray[Any]) -> list[Numbered]:
     """The columns of a two-dimensional array."""
-    X = X.astype(object) if X.dtype.kind == "T" else X
-    (rows, columns), found = X.shape, empty_numbering(*X.shape)
-    run_spans(number_cells, spans(columns, 4 * rows, -(-columns // thread_count())), _as_words(X), found)
+    keys = X = X.astype(object) if X.dtype.kind == "T" else X
+    found = _number_few(X)
+    if X.dtype == object and found.counts.max() > MOST:  # Equal cells may be many objects.
+        found = _number_few(keys := _by_equality(X))
     return [
-        Numbered(found.codes[j], _listed(X[found.firsts[j, :size], j])) if size <= MOST else _number_many(X[:, j])
+        Numbered(found.codes[j], _listed(X[found.firsts[j, :size], j]))
+        if size <= MOST
+        else _number_many(keys[:, j], X[:, j])
         for j, size in enumerate(found.counts.tolist())
     ]
 
@@ -70,7 +84,7 @@ def _number_series(series: Any) -> Numbered:
         codes, cells = native.array.factorize(use_na_sentinel=False)
         return Numbered(codes.view(np.uintp), cells.tolist())
     if series.dtype == nw.Object:
-        return _number_many(np.fromiter(series.to_list(), object, len(series)))
+        return number_array(np.fromiter(series.to_list(), object, len(series))[:, None])[0]
     cells = series.drop_nulls().unique()
     codes = series.replace_strict(cells.to_list(), range(len(cells)), default=len(cells), return_dtype=nw.UInt32)
     return Numbered(codes.to_numpy(), [*cells.to_list(), *[None] * bool(series.null_count())])

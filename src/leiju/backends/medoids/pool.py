@@ -25,6 +25,10 @@ _TREE_COLUMNS = 24
 
 def nearest_medoids(pairs: Pairs) -> tuple[NDArray[np.int32], Floats]:
     """For each query, the first of its nearest references, and the distance to it."""
+    if isinstance(pairs.distance, Precomputed):
+        rows, medoids = (side[:, 0].astype(np.intp) for side in (pairs.queries, pairs.references))
+        table = pairs.distance.matrix[rows, medoids[:, None]].astype(np.float64, copy=False)
+        return table.argmin(axis=0).astype(np.int32), table.min(axis=0)
     distances, labels = NeighbourIndex(pairs).nearest(pairs, 1)
     return labels[:, 0].astype(np.int32), distances[:, 0]
 

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from leiju.backends.interface import Tally
+from leiju.backends.interface import Resident, Tally
+from leiju.backends.local.centres import refilled
 from leiju.backends.medoids.pool import Numbers, Pool, checked, nearest_medoids
 from leiju.backends.pairs import for_kernels
-from leiju.backends.refill import farthest_rows
 from leiju.kernels.medoids.members import sum_within
 from leiju.kernels.threads import spans
 from leiju.kernels.tiles import WIDTH, new_panel
@@ -21,7 +21,8 @@ class MedoidRows:
 
     def __init__(self, pool: Pool) -> None:
         self.pool, self.counted = pool, pool.weights > 0
-        self.medoids, self.following, self._labels = np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.int32)
+        self.medoids: Resident = np.empty(0, np.intp)
+        self.following, self._labels = np.empty(0, np.intp), np.empty(0, np.int32)
 
     def place(self, centres: Numbers) -> Numbers:
         return centres.copy()
@@ -65,13 +66,11 @@ class MedoidRows:
         best = np.lexsort((checked(sums), labels))[firsts]
         return labels[best], members[best], sums[best]
 
-    def refill(self) -> Numbers | None:
-        rows = farthest_rows(self.distances, self.pool.weights, len(self.empty))
-        # In a matrix with a diagonal that is not zero, a row need not be nearer to itself than to its medoid.
-        rows = rows[[self.pool.distances(row)[0, row[0]] < self.distances[row[0]] for row in rows[:, None]]]
-        medoids = self.medoids.copy()
-        medoids[self.empty[: len(rows)]] = rows
-        return medoids if len(rows) else None
+    def refill(self) -> Resident | None:
+        # In a matrix whose diagonal is not zero, a row need not be nearer to itself than to its medoid.
+        own = 0 if self.pool.matrix is None else self.pool.matrix.diagonal()
+        rows = np.flatnonzero(self.counted & (self.distances > own))
+        return refilled(self.medoids, self.empty, self.distances[rows], rows, np.asarray)
 
     def variance(self) -> float:
         """`Tally.shift` counts the medoids that change."""

@@ -13,10 +13,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from leiju.backends.interface import Floats
 from leiju.backends.medoids.pool import Numbers, Pool, nearest_medoids
 from leiju.backends.pairs import Pairs, distance_matrix
+from leiju.centroid.draws import generator
 from leiju.centroid.medoids.methods import METHODS, STARTS, Medoids
 from leiju.centroid.medoids.samples import by_samples
 from leiju.centroid.shortfall import check_enough_rows, warn_if_empty
-from leiju.inputs import as_matrix, as_random, as_weights
+from leiju.inputs import as_matrix, as_weights
 from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.memory import read_only
 from leiju.metrics.spaces import METRICS, Metric, Space, checked_distances, takes_gaps, takes_sparse
@@ -140,7 +141,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
 
     def _best_run(self, pairs: Pairs, weights: Floats) -> Medoids:
         given, rows = self._given_rows(weights), np.flatnonzero(weights)
-        random, count = as_random(self.random_state), self.n_init if given is None else 1
+        random, count = generator(self.random_state), self.n_init if given is None else 1
         size = self.sample_size if self.sample_size and self.sample_size < len(rows) else None
 
         def search(pool: Pool, start: Numbers | None) -> Medoids:

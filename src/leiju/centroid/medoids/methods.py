@@ -8,7 +8,7 @@ import numpy as np
 from leiju.backends.medoids.pool import Numbers, Pool
 from leiju.backends.medoids.rows import MedoidRows
 from leiju.backends.medoids.swaps import open_swaps
-from leiju.centroid.draws import draw, draw_distinct
+from leiju.centroid.draws import Random, draw, draw_distinct
 from leiju.centroid.lloyd import StopRule, lloyd
 
 _RUN = 32
@@ -23,7 +23,7 @@ class Medoids(NamedTuple):
     reason: Literal["converged", "max_iter"]
 
 
-def plusplus(pool: Pool, k: int, random: np.random.RandomState) -> Numbers:
+def plusplus(pool: Pool, k: int, random: Random) -> Numbers:
     """As greedy k-means++, with plain distances: draw a few rows by their distance, and keep the most useful."""
     medoids = draw(pool.weights, 1, random).repeat(k)
     nearest = pool.distances(medoids[:1])[0]
@@ -37,12 +37,12 @@ def plusplus(pool: Pool, k: int, random: np.random.RandomState) -> Numbers:
     return medoids
 
 
-def at_random(pool: Pool, k: int, random: np.random.RandomState) -> Numbers:
+def at_random(pool: Pool, k: int, random: Random) -> Numbers:
     """Different rows, drawn by weight."""
     return draw_distinct(pool.weights, k, random)
 
 
-def _turns(pool: Pool, random: np.random.RandomState | None) -> Numbers:
+def _turns(pool: Pool, random: Random | None) -> Numbers:
     """The candidates in the order of the given rows, or shuffled: sorted rows would lead each medoid on by tiny steps.
 
     Runs of neighbours in a tree stay together, since few of its boxes matter to such a run.
@@ -56,7 +56,7 @@ def _turns(pool: Pool, random: np.random.RandomState | None) -> Numbers:
     return turns[turns < len(rows)]
 
 
-def fasterpam(pool: Pool, start: Numbers, max_iter: int, random: np.random.RandomState | None) -> Medoids:
+def fasterpam(pool: Pool, start: Numbers, max_iter: int, random: Random | None) -> Medoids:
     """Let each row in turn replace a medoid if that gains, until none can (Schubert and Rousseeuw 2021)."""
     order = _turns(pool, random)
     swaps, turn, end = open_swaps(pool, start, order), 0, len(order)
@@ -67,7 +67,7 @@ def fasterpam(pool: Pool, start: Numbers, max_iter: int, random: np.random.Rando
     return Medoids(swaps.ranking.medoids, swaps.cost, -(-turn // len(order)), "max_iter" if turn < end else "converged")
 
 
-def alternate(pool: Pool, start: Numbers, max_iter: int, _: np.random.RandomState | None) -> Medoids:
+def alternate(pool: Pool, start: Numbers, max_iter: int, _: Random | None) -> Medoids:
     """Assign the rows, and give each cluster its most central member, until no row moves (Maranzana 1963)."""
     fit = lloyd(MedoidRows(pool), start, StopRule(max_iter))
     return Medoids(fit.centres, fit.tally.cost, fit.steps, "max_iter" if fit.reason == "max_iter" else "converged")

@@ -7,14 +7,16 @@ medoids, as the likeliest to be better ones.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends.interface import Floats
+from leiju.backends.local.centres import refilled
 from leiju.backends.medoids.pool import Numbers, Pool, nearest_medoids
 from leiju.backends.pairs import Pairs
-from leiju.backends.refill import farthest_rows
+from leiju.centroid.draws import Random
 from leiju.centroid.medoids.methods import Medoids
 
 _SAMPLES = 3
@@ -23,7 +25,7 @@ Search = Callable[[Pool, Numbers | None], Medoids]
 """Takes a pool and the rows of it to start from, if any. The medoids that it returns are numbered as in the space."""
 
 
-def _sample(shares: Floats, weights: Floats, size: int, random: np.random.RandomState) -> Floats:
+def _sample(shares: Floats, weights: Floats, size: int, random: Random) -> Floats:
     """New weights, which are positive for at most `size` rows and on average equal the old.
 
     Rows lie end to end, as long as their shares, and one point is drawn in each of `size` equal stretches.
@@ -44,20 +46,22 @@ def _near_medoids(labels: NDArray[np.int32], distances: Floats, weights: Floats,
     return rows[:: len(rows) // count + 1]
 
 
-def _assign(pairs: Pairs, weights: Floats, medoids: Numbers) -> tuple[NDArray[np.int32], Floats, Floats]:
+def _assign(pairs: Pairs, weights: Floats, medoids: NDArray[Any]) -> tuple[NDArray[np.int32], Floats, Floats]:
     """Labels, distances and each cluster's weight. Medoids that attract nothing are moved onto the farthest rows."""
     for tries_left in range(len(medoids), -1, -1):
         labels, distances = nearest_medoids(pairs._replace(references=pairs.references[medoids]))
         masses = np.bincount(labels, weights, len(medoids)).astype(np.float64, copy=False)
-        empty = np.flatnonzero(masses == 0)
-        if not (tries_left and len(empty) and len(rows := farthest_rows(distances, weights, len(empty)))):
+        if masses.all() or not tries_left:
             break
-        medoids[empty[: len(rows)]] = rows
+        rows = np.flatnonzero(weights)
+        if (moved := refilled(medoids, np.flatnonzero(masses == 0), distances[rows], rows, np.asarray)) is None:
+            break
+        medoids[:] = moved
     return labels, distances, masses
 
 
 def by_samples(
-    pairs: Pairs, weights: Floats, size: int, start: Numbers | None, search: Search, random: np.random.RandomState
+    pairs: Pairs, weights: Floats, size: int, start: Numbers | None, search: Search, random: Random
 ) -> Medoids:
     """The best medoids that `search` finds in a few samples of about `size` rows."""
     best, shares, invited = None, weights, np.empty(0, np.intp) if start is None else start

@@ -13,12 +13,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from leiju.backends.interface import Floats
 from leiju.backends.measured_rows import MeasuredRows, Measures
 from leiju.backends.mixed_rows import MixedRows, MixedTable
+from leiju.centroid.draws import generator
 from leiju.centroid.lloyd import StopRule
 from leiju.centroid.modes.search import Run, refine, run, spare_centres
 from leiju.centroid.modes.starts import starts
 from leiju.centroid.modes.tables import Codebook, Table
 from leiju.centroid.shortfall import check_enough_rows, warn_if_empty
-from leiju.inputs import as_random, as_weights
+from leiju.inputs import as_weights
 
 _STARTS = ("cao", "huang", "random")
 
@@ -84,7 +85,7 @@ class ModesModel(ClusterMixin, BaseEstimator):
         del columns
         if isinstance(self.init, str):
             beginnings: Iterable[Floats] = starts(
-                table, k, self.init.lower(), self.n_init, as_random(self.random_state)
+                table, k, self.init.lower(), self.n_init, generator(self.random_state)
             )
         else:
             beginnings = [self._given_centres(codebook)]

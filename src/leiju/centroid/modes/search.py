@@ -41,8 +41,7 @@ def _without_least_missed(rows: MixedRows, centres: Floats, k: int) -> Floats:
     """Drop centres one at a time. The last takes the place of each, so that few rows change their label."""
     centres = centres.copy()
     while len(centres) > k:
-        labels, nearest, seconds = rows.table.nearest(centres, seconds=True)
-        centres[np.bincount(labels, (seconds - nearest) * rows.table.weights, len(centres)).argmin()] = centres[-1]
+        centres[rows.losses(centres).argmin()] = centres[-1]
         centres = centres[:-1]
     return centres
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from leiju.backends.interface import Floats
 from leiju.backends.mixed_rows import MixedTable
-from leiju.centroid.draws import draw, draw_distinct
+from leiju.centroid.draws import Random, draw, draw_distinct
 
 
-def huang(table: MixedTable, k: int, random: np.random.RandomState) -> Floats:
+def huang(table: MixedTable, k: int, random: Random) -> Floats:
     """Draw each column's categories by frequency, then move each centre to the nearest free row (Huang 1998)."""
     drawn = [draw(frequencies, k, random) for frequencies in table.frequencies()]
     centres = np.column_stack([np.zeros((k, table.numbers.shape[1])), *drawn])
@@ -22,7 +22,7 @@ def huang(table: MixedTable, k: int, random: np.random.RandomState) -> Floats:
     return centres
 
 
-def _with_drawn_numbers(table: MixedTable, centres: Floats, random: np.random.RandomState) -> Floats:
+def _with_drawn_numbers(table: MixedTable, centres: Floats, random: Random) -> Floats:
     """Give each centre the numbers of a row drawn from those nearest to its categories, or from all if none is."""
     if columns := table.numbers.shape[1]:
         labels, centres = table.nearest(centres, categories_only=True).labels, centres.copy()
@@ -33,7 +33,7 @@ def _with_drawn_numbers(table: MixedTable, centres: Floats, random: np.random.Ra
     return centres
 
 
-def starts(table: MixedTable, k: int, method: str, count: int, random: np.random.RandomState) -> Iterator[Floats]:
+def starts(table: MixedTable, k: int, method: str, count: int, random: Random) -> Iterator[Floats]:
     """`count` starts; but only one by the method of Cao et al. (2009) if there are no numbers to draw."""
     if method == "random" or not len(table.levels):
         yield from (table.take(draw_distinct(table.weights, k, random)) for _ in range(count))

@@ -12,8 +12,7 @@ from sklearn.utils import check_array
 from leiju.backends.interface import Floats
 from leiju.backends.mixed_rows import Column
 from leiju.metrics.categories import Levels, Numbered, number_array, number_frame
-from leiju.metrics.mixed_tables import _is_gap as is_gap
-from leiju.metrics.mixed_tables import read_columns
+from leiju.metrics.mixed_tables import is_gap, read_columns
 
 _LARGEST = 1e145
 

@@ -12,7 +12,7 @@ MOST = 255
 
 _SLOT_BITS = 10
 _SLOTS = 1 << _SLOT_BITS
-_STRETCH = 128  # Rows that stay in the cache while each column takes its turn.
+_STRETCH = 512  # Rows that stay in the cache while each column takes its turn.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # It is odd, so two cells of one word never share a hash.
 
 
@@ -42,47 +42,50 @@ def empty_numbering(rows: int, columns: int) -> Numbering:
 
 
 @inline
-def _hash(words: NDArray[Any], row: int) -> np.uint64:
+def _hash(words: NDArray[Any], row: int, size: int) -> np.uint64:
     total = np.uint64(words[row, 0]) * _MIXER
-    for word in range(1, words.shape[1]):
+    for word in range(1, size):
         total = (total ^ np.uint64(words[row, word])) * _MIXER
     return total
 
 
 @inline
-def _same_after_first(words: NDArray[Any], row: int, firsts: NDArray[np.intp], code: int) -> bool:
+def _same_after_first(words: NDArray[Any], row: int, size: int, firsts: NDArray[np.intp], code: int) -> bool:
     """Cells with one hash that agree in all other words agree in the first too."""
-    same = True
-    for word in range(1, words.shape[1]):
-        same &= words[row, word] == words[firsts[code], word]
-    return same
+    word = 1
+    while word < size and words[row, np.uintp(word)] == words[np.uintp(firsts[code]), np.uintp(word)]:
+        word += 1
+    return word == size
 
 
 @inline
-def _number_stretch(start: int, stop: int, words: NDArray[Any], found: Numbering, column: int) -> int:
-    count, codes, firsts = found.counts[column], found.codes[column], found.firsts[column]
-    slots, hashes = found.slots[column], found.hashes[column]
+def _number_stretch(start: int, stop: int, words: NDArray[Any], size: int, found: Numbering, column: int) -> None:
+    codes, firsts, slots, hashes = found.codes[column], found.firsts[column], found.slots[column], found.hashes[column]
     for row in range(np.uintp(start), np.uintp(stop)):
-        key = _hash(words, row)
+        key = _hash(words, row, size)
         slot = key >> np.uint64(64 - _SLOT_BITS)
         code = slots[slot]
-        while code != MOST and not (hashes[code] == key and _same_after_first(words, row, firsts, code)):
+        while code != MOST and not (hashes[code] == key and _same_after_first(words, row, size, firsts, code)):
             slot = (slot + np.uint64(1)) & np.uint64(_SLOTS - 1)
             code = slots[slot]
         if code == MOST:
-            if count == MOST:
-                return MOST + 1
-            code = slots[slot] = np.uint8(count)
-            hashes[count], firsts[count], count = key, row, count + 1
+            found.counts[column] += 1
+            if found.counts[column] > MOST:
+                return
+            code = slots[slot] = np.uint8(found.counts[column] - 1)
+            hashes[code], firsts[code] = key, row
         codes[row] = code
-    return count
 
 
 @kernel
 def number_cells(first: int, last: int, words: NDArray[Any], found: Numbering) -> None:
     """Number the columns from `first` up to `last`. `words[row, column]` holds a cell's bytes as unsigned integers."""
     for top in range(0, len(words), _STRETCH):
+        bottom = min(top + _STRETCH, len(words))
         for column in range(first, last):
-            if found.counts[column] <= MOST:
-                bottom = min(top + _STRETCH, len(words))
-                found.counts[column] = _number_stretch(top, bottom, words[:, column], found, column)
+            if found.counts[column] > MOST:
+                continue
+            if words.shape[2] == 1:  # With the size a constant, the loops over words vanish.
+                _number_stretch(top, bottom, words[:, column], 1, found, column)
+            else:
+                _number_stretch(top, bottom, words[:, column], words.shape[2], found, column)

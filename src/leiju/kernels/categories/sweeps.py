@@ -101,10 +101,20 @@ def move_centres(
 
 @kernel
 def measure(start: int, stop: int, cells: Cells, centres: Any, modes: Any, labels: Any, distances: Any) -> None:
-    """Write each row's label and distance and, if `distances` has a second row, that to the next nearest centre."""
+    """Write each row's label, and its distance to that centre."""
+    for tile in range(start, stop):
+        found, nearest, _ = closest(cells, tile, centres, modes)
+        store(labels, tile * TILE, convert(found, np.int32))
+        store(distances, tile * TILE, nearest)
+
+
+@kernel
+def add_losses(start: int, stop: int, part: int, cells: Cells, centres: Any, modes: Any, losses: Any) -> None:
+    """Add to `losses[part, centre]` what the centre's rows would lose by going to their next nearest."""
+    labels, rises, totals = scratch(TILE, np.uint32), scratch(TILE, np.float64), losses[part]
     for tile in range(start, stop):
         found, nearest, second = closest(cells, tile, centres, modes)
-        store(labels, tile * TILE, convert(found, np.int32))
-        store(distances, (0, tile * TILE), nearest)
-        if len(distances) > 1:
-            store(distances, (1, tile * TILE), second)
+        store(labels, 0, convert(found, np.uint32))
+        store(rises, 0, (second - nearest) * load(cells.weights, tile * TILE, TILE))
+        for place in range(TILE):
+            totals[labels[place]] += rises[place]

@@ -22,6 +22,7 @@ COST, SLACK = range(2)
 _LEAST_GAIN = 1e-13  # As a share of the cost. A swap that gains less may be rounding, and could be undone for ever.
 _ROUNDING = 1e-11  # As a share of the greatest loss, which cancels in the sum above.
 _STRETCH = 512
+_FEW_SUMS = 10 * CHUNK
 
 
 class Ranking(NamedTuple):
@@ -92,6 +93,13 @@ def swap_terms(distances: Any, nearest: Any, reaches: Any) -> tuple[Any, Any]:
 
 
 @inline
+def _weighted_terms(ranking: Ranking, matrix: NDArray[Any], row: int, at: int) -> tuple[Any, Any]:
+    weights, nearest = load(ranking.weights, at, CHUNK), load(ranking.nearest, at, CHUNK)
+    common, own = swap_terms(_chunk(matrix, row, at), nearest, load(ranking.reaches, at, CHUNK))
+    return common * weights, own * weights
+
+
+@inline
 def _sum_changes(ranking: Ranking, matrix: NDArray[Any], row: int, changes: NDArray[np.float64]) -> float:
     """Sum each medoid's own part of the change into `changes`, and return the part that all share."""
     terms, labels, shared = scratch(_STRETCH, np.float64), scratch(_STRETCH, np.int64), splat(0.0, CHUNK)
@@ -100,13 +108,28 @@ def _sum_changes(ranking: Ranking, matrix: NDArray[Any], row: int, changes: NDAr
     for first in range(0, len(ranking.weights), _STRETCH):
         count = 0
         for at in range(first, min(first + _STRETCH, len(ranking.weights)), CHUNK):
-            weights, nearest = load(ranking.weights, at, CHUNK), load(ranking.nearest, at, CHUNK)
-            common, own = swap_terms(_chunk(matrix, row, at), nearest, load(ranking.reaches, at, CHUNK))
-            shared = multiply_add(common, weights, shared)
+            common, own = _weighted_terms(ranking, matrix, row, at)
+            shared += common
             append_where(labels, count, load(ranking.labels, at, CHUNK), own < 0.0)
-            count = append_where(terms, count, own * weights, own < 0.0)
+            count = append_where(terms, count, own, own < 0.0)
         for i in range(count):
             changes[np.uintp(load_one(labels, i))] += load_one(terms, i)
+    return sum_lanes(shared)
+
+
+@inline
+def _sum_few_changes(ranking: Ranking, matrix: NDArray[Any], row: int, changes: NDArray[np.float64]) -> float:
+    """The same for few medoids. Most rows then matter, and it is quicker to offer each row to every medoid."""
+    sums, shared = scratch(_FEW_SUMS, np.float64), splat(0.0, CHUNK)
+    for medoid in range(len(changes)):
+        store(sums, medoid * CHUNK, shared)
+    for at in range(0, len(ranking.weights), CHUNK):
+        common, own = _weighted_terms(ranking, matrix, row, at)
+        shared, labels = shared + common, load(ranking.labels, at, CHUNK)
+        for medoid in range(len(changes)):
+            store(sums, medoid * CHUNK, load(sums, medoid * CHUNK, CHUNK) + where(labels == medoid, own, 0.0))
+    for medoid in range(len(changes)):
+        changes[medoid] = ranking.losses[medoid] + sum_lanes(load(sums, medoid * CHUNK, CHUNK))
     return sum_lanes(shared)
 
 
@@ -124,7 +147,8 @@ def _change(ranking: Ranking, matrix: NDArray[Any], row: int, medoid: int) -> fl
 @kernel
 def best_swap(ranking: Ranking, matrix: NDArray[Any], row: int, changes: NDArray[np.float64]) -> int:
     """The medoid that a candidate with the distances `matrix[row]` would best replace, or -1 if no swap gains."""
-    shared, best = _sum_changes(ranking, matrix, row, changes), 0
+    few, best = len(changes) * CHUNK <= _FEW_SUMS, 0
+    shared = _sum_few_changes(ranking, matrix, row, changes) if few else _sum_changes(ranking, matrix, row, changes)
     for medoid in range(1, len(changes)):
         best = medoid if changes[medoid] < changes[best] else best
     if shared + changes[best] > ranking.figures[SLACK]:
