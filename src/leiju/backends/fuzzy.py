@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from leiju.backends.dispatch import for_gpu
 from leiju.backends.interface import Floats, NotFiniteError, Resident
 from leiju.kernels.memberships import GROUP, SCATTER, TILE, WEIGHT, empty_tile, sum_pulls, write_memberships
 from leiju.kernels.memory import aligned, read_only
@@ -79,4 +80,4 @@ class DenseFuzzyRows:
 
 def open_fuzzy_rows(X: Any, weights: Floats | None, k: int) -> FuzzyRows:
     """The back end for k centres and what `leiju.backends.dispatch.read_matrix` returned."""
-    return DenseFuzzyRows(X, weights, k)
+    return X.fuzzy_rows(weights) if for_gpu(X) else DenseFuzzyRows(X, weights, k)

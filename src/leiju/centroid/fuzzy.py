@@ -44,6 +44,8 @@ class FuzzyCMeans(MeansModel):
     tol : float, default=1e-8
         Stop when the centres' summed squared shift is at most `tol` times the columns' mean variance.
     random_state : int, RandomState or None, default=None
+    device : None, "cpu", "cuda" or "cuda:N", default=None
+        As for `KMeans`.
 
     Attributes
     ----------
@@ -76,6 +78,7 @@ class FuzzyCMeans(MeansModel):
         "m": [StrOptions({"auto"}), Interval(Real, 1, None, closed="neither")],
         "init": [StrOptions({"k-means", *STARTS}), callable, "array-like"],
         "n_init": [Interval(Integral, 1, None, closed="left")],
+        "device": "no_validation",
     }
     _accept_sparse = False
 
@@ -89,6 +92,7 @@ class FuzzyCMeans(MeansModel):
         max_iter: int = 300,
         tol: float = 1e-8,
         random_state: int | np.random.RandomState | None = None,
+        device: Any = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.m = m
@@ -97,6 +101,7 @@ class FuzzyCMeans(MeansModel):
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
+        self.device = device
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the centres. A whole-number weight counts as that many copies of the row; `y` is ignored."""

@@ -5,6 +5,7 @@ import pytest
 from naive import fuzzy as naive
 from naive.kmeans import squared_distances
 
+from leiju import FuzzyCMeans
 from leiju.backends.dispatch import read_matrix
 from leiju.backends.interface import NotFiniteError
 
@@ -36,3 +37,15 @@ def test_bad_values_are_noticed(gpu, bad):
     for call in (rows.pull, rows.memberships):
         with pytest.raises(NotFiniteError):
             call(np.array([[0.0], [2]]), 2)
+
+
+def test_the_estimator_agrees_with_the_cpu_and_answers_in_kind(gpu):
+    import torch
+
+    X = np.random.default_rng(0).normal(size=(40, 3)) + 6 * (np.arange(40) % 2)[:, None]
+    given, options = torch.tensor(X, device=gpu), {"init": "k-means++", "random_state": 0}
+    cpu, model = FuzzyCMeans(2, **options).fit(X), FuzzyCMeans(2, **options, device="cuda").fit(given)
+    assert model.membership_.device == model.labels_.device == model.predict_proba(given).device == given.device
+    assert (model.n_iter_, model.labels_.tolist()) == (cpu.n_iter_, cpu.labels_.tolist())
+    np.testing.assert_allclose(model.predict_proba(X), cpu.membership_, rtol=1e-9, strict=True)
+    assert model.score(given) == pytest.approx(-cpu.objective_, rel=1e-11)
