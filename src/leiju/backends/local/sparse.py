@@ -11,42 +11,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leiju.backends.interface import Census, Floats, NotFiniteError, Tally
+from leiju.backends.interface import Census, Floats, Tally
 from leiju.backends.local.centres import refilled, unit_rows
-from leiju.backends.local.sparse_centres import Centres, Layout, find_means
+from leiju.backends.local.sparse_centres import Centres, Layout, find_means, scaled_sums
+from leiju.backends.local.sparse_labels import NO_LABELS, label_rows, no_standing, own_distances, screen_of
+from leiju.backends.local.sparse_points import copy_points, narrow_points, read_points
 from leiju.backends.local.sparse_seeder import SparseSeeder
-from leiju.kernels.memory import aligned, read_only
+from leiju.kernels.memory import aligned
 from leiju.kernels.points import CHUNK, padded
-from leiju.kernels.sparse.rows import SparsePoints, count_repeats, measure_own, scale_rows, spread_rows, square_rows
-from leiju.kernels.sparse.stock import ROUNDING, Extent, take_stock
+from leiju.kernels.sparse.rows import SparsePoints, spread_rows
+from leiju.kernels.sparse.stock import Extent, take_stock
 from leiju.kernels.sparse.sums import Totals, post_moves
-from leiju.kernels.sparse.sweep import BATCH, Screen, Standing, settle_rows, sweep_rows
-from leiju.kernels.sparse.tables import read_table, square_of_total
-from leiju.kernels.threads import parallel_map, run_spans, spans
+from leiju.kernels.sparse.sweep import Screen, Standing
+from leiju.kernels.sparse.tables import square_of_total
 
-_NOTHING, _NO_LABELS = read_only(np.empty(0)), np.empty(0, np.uint32)
-
-
-def read_points(X: Any, weights: Floats | None, spherical: bool) -> SparsePoints:
-    """The rows of a CSR matrix, for the kernels. Repeated entries are added up, as SciPy reads them."""
-    starts, values = np.ascontiguousarray(X.indptr, np.int64), np.ascontiguousarray(X.data[: X.nnz], np.float64)
-    columns = np.ascontiguousarray(X.indices, np.int32).view(np.uint32)
-    points = SparsePoints(read_only(starts), read_only(columns), read_only(values), _NOTHING, _NOTHING)
-    tasks, squares = spans(X.shape[0], 20 + X.nnz / X.shape[0]), np.empty(X.shape[0])
-    repeats = parallel_map(lambda span: count_repeats(*span, points, np.zeros(X.shape[1], np.uint32)), tasks)
-    if min(repeats) < 0:
-        raise ValueError(f"The sparse matrix has a column index outside its {X.shape[1]} columns.")
-    if any(repeats):
-        return read_points(X.tocoo().tocsr(), weights, spherical)
-    if spherical:
-        run_spans(scale_rows, tasks, points, scaled := np.empty(len(values)))
-        points = points._replace(values=read_only(scaled))
-    run_spans(square_rows, tasks, points, squares)
-    if not squares.max() < 1e290:
-        raise NotFiniteError
-    if spherical and not squares.all():
-        weights = (squares != 0) * (1.0 if weights is None else weights)
-    return points._replace(squares=read_only(squares), weights=_NOTHING if weights is None else read_only(weights))
+_NOTHING = np.empty(0)
 
 
 def _directions(points: SparsePoints, labels: NDArray[np.uint32], shape: tuple[int, int]) -> Floats:
@@ -58,15 +37,25 @@ class SparseRows:
     """Implements `leiju.backends.interface.Rows` for a SciPy matrix in CSR form."""
 
     def __init__(self, X: Any, weights: Floats | None = None, spherical: bool = False) -> None:
-        self.shape, self.spherical = (X.shape[0], X.shape[1]), spherical
-        self.points = points = read_points(X, weights, spherical)
+        self._open(read_points(X, weights, spherical), X.shape[1], spherical)
+
+    def _open(self, points: SparsePoints, width: int, spherical: bool) -> None:
+        self.points, self.shape, self.spherical = points, (len(points.squares), width), spherical
         self.extent = Extent(int(np.diff(points.starts).max()), float(np.sqrt(points.squares.max())))
-        self.counting = int(np.count_nonzero(points.weights)) if len(points.weights) else X.shape[0]
-        self.latest, self.layout = Centres(0, lambda: _NOTHING), Layout(X.shape[1])
-        self.standing = Standing(_NO_LABELS, _NOTHING, _NOTHING)
+        self.counting = int(np.count_nonzero(points.weights)) if len(points.weights) else self.shape[0]
+        self.latest, self.layout = Centres(0, lambda: _NOTHING), Layout(width)
+        self.standing = Standing(NO_LABELS, _NOTHING, _NOTHING)
         self.counted: Census | None = None
         self.following: Centres | None = None
         """The centres that the running sums stand for, if they can be trusted."""
+
+    def subset(self, numbers: NDArray[np.intp], narrow: bool) -> tuple["SparseRows", NDArray[np.intp] | None]:
+        """Some rows and, if `narrow`, the columns that they keep: those in which they have entries."""
+        points, columns, rows = copy_points(self.points, numbers, weighted=True), None, SparseRows.__new__(SparseRows)
+        if narrow:
+            points, columns = narrow_points(points, self.shape[1])
+        rows._open(points, self.shape[1] if columns is None else len(columns), self.spherical)
+        return rows, columns
 
     def weights(self) -> Floats | None:
         return self.points.weights if len(self.points.weights) else None
@@ -92,11 +81,11 @@ class SparseRows:
         following, self.latest, self.following, self.counted = self.following, centres, None, None
         if centres is following:
             self.standing = self.standing._replace(labels=former.copy())
-            self._label(centres, self.screen, self.standing)
+            label_rows(self.points, self.screen, self.standing, centres, self.layout)
             moved = post_moves(self.points, former, self.standing, self.totals)
         else:
             self.screen, self.standing = self._screen_of(centres), self._no_standing()
-            self._label(centres, self.screen, self.standing)
+            label_rows(self.points, self.screen, self.standing, centres, self.layout)
             moved = self._restart_sums(former, following is not None)
         moved = self.counting if renumbered else moved
         stock = take_stock(self.totals, self.screen, self.extent, self.spherical, self.seen, self.scatters)
@@ -121,9 +110,8 @@ class SparseRows:
     def census(self) -> Census:
         if self.counted is not None:
             return Census(*(part.copy() for part in self.counted))
-        weights, means = self.totals.weights[: self.latest.k].copy(), np.empty((self.latest.k, self.shape[1]))
-        run_spans(read_table, spans(self.shape[1], len(means), CHUNK), self.totals.sums, 1 / weights, means)
-        return Census(weights, means, self.scatters.copy())
+        weights = self.totals.weights[: self.latest.k].copy()
+        return Census(weights, scaled_sums(self.totals.sums, 1 / weights), self.scatters.copy())
 
     def variance(self) -> float:
         if self.counted is not None:
@@ -135,7 +123,7 @@ class SparseRows:
         return self.standing.labels.astype(np.int32)
 
     def nearest(self, centres: Centres) -> NDArray[np.int32]:
-        self._label(centres, self._screen_of(centres), standing := self._no_standing())
+        label_rows(self.points, self._screen_of(centres), standing := self._no_standing(), centres, self.layout)
         return standing.labels.view(np.int32)
 
     def _restart_sums(self, former: NDArray[np.uint32], sound: bool) -> int:
@@ -146,7 +134,7 @@ class SparseRows:
         if not (sound and k <= len(self.totals.norms) and 2 * moved < len(labels)):
             self.__dict__.pop("totals", None)  # Free the old sums before making the new.
             sums = aligned((self.shape[1], padded(k, CHUNK)), np.float64)
-            self.totals, former = Totals(sums, *np.zeros((len(Totals._fields) - 1, sums.shape[1]))), _NO_LABELS
+            self.totals, former = Totals(sums, *np.zeros((len(Totals._fields) - 1, sums.shape[1]))), NO_LABELS
         post_moves(self.points, former, self.standing, self.totals)
         products = self.standing.products[:, 1]
         self.totals.products[:k] = np.bincount(labels, products if weights is None else products * weights, k)
@@ -154,35 +142,17 @@ class SparseRows:
         return moved
 
     def _screen_of(self, centres: Centres) -> Screen:
-        table = self.layout.of(centres)
-        halves, reach = 0.5 * table.squares.sum(axis=0), float(np.sqrt(table.squares[0].max()))
-        halves[centres.k :] = np.inf
-        error = ROUNDING * (self.extent.entries + 8) * (self.extent.length + reach)
-        return Screen(table.values, np.ones(len(halves)), halves, reach, error, np.zeros((2, centres.k)))
+        return screen_of(self.layout.of(centres), centres.k, self.extent)
 
     def _no_standing(self) -> Standing:
         """Nothing is known, except that a row with no direction keeps label 0 for ever."""
-        rows = self.shape[0]
-        margins = np.where(self.points.squares, 0.0, np.inf) if self.spherical else np.zeros(rows)
-        return Standing(np.zeros(rows, np.uint32), margins, np.zeros((rows, 2)))
-
-    def _tasks(self, k: int) -> list[tuple[int, int]]:
-        return spans(self.shape[0], (20 + 2 * len(self.points.values) / self.shape[0]) * (k // CHUNK + 1))
-
-    def _label(self, centres: Centres, screen: Screen, standing: Standing) -> None:
-        def sweep(span: tuple[int, int]) -> int:
-            return sweep_rows(*span, self.points, screen, standing, aligned((BATCH, len(screen.halves)), np.float64))
-
-        tasks = self._tasks(centres.k)
-        if any(parallel_map(sweep, tasks)):
-            run_spans(settle_rows, tasks, self.points, self.layout.of(centres), centres.k, standing)
+        standing = no_standing(self.shape[0])
+        if self.spherical:
+            standing.margins[self.points.squares == 0] = np.inf
+        return standing
 
     def _distances_to(self, centres: Centres) -> Floats:
-        distances = np.empty(self.shape[0])
-        run_spans(
-            measure_own, self._tasks(CHUNK), self.points, self.layout.of(centres), self.standing.labels, distances
-        )
-        return distances
+        return own_distances(self.points, self.layout.of(centres), self.standing.labels)
 
     def _count_directly(self, moved: int) -> Tally:
         given, labels, k = self.latest.values, self.standing.labels, self.latest.k

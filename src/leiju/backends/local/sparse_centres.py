@@ -11,7 +11,7 @@ from leiju.kernels.memory import aligned, read_only
 from leiju.kernels.points import CHUNK, padded
 from leiju.kernels.sparse.rows import SparsePoints, Table
 from leiju.kernels.sparse.sums import find_mean
-from leiju.kernels.sparse.tables import fill_table
+from leiju.kernels.sparse.tables import fill_table, read_table
 from leiju.kernels.threads import parallel_map, run_spans, spans
 
 
@@ -42,6 +42,13 @@ class Layout:
             run_spans(fill_table, spans(width, len(values), CHUNK), read_only(centres.values), self.table)
             self.centres = centres
         return self.table
+
+
+def scaled_sums(sums: Floats, factors: Floats) -> Floats:
+    """The first sums of a table, each times its factor, by (centre, column)."""
+    centres = np.empty((len(factors), len(sums)))
+    run_spans(read_table, spans(len(sums), len(factors), CHUNK), sums, factors, centres)
+    return centres
 
 
 def find_means(points: SparsePoints, labels: NDArray[np.uint32], shape: tuple[int, int]) -> Floats:

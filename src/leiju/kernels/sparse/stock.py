@@ -23,7 +23,7 @@ class Extent(NamedTuple):
 
 
 class Stock(NamedTuple):
-    """Unless it is `sound`, nothing else here can be trusted: a cluster is empty, or the sums cancel."""
+    """Unless it is `sound`, the figures cannot be trusted: a cluster is empty, or the sums cancel."""
 
     sound: bool
     shift: float
@@ -57,8 +57,9 @@ def take_stock(
         weight, norm, peak = totals.weights[cluster], totals.norms[cluster], totals.peaks[cluster]
         arrived, given = totals.weights_in[cluster], 2 * screen.halves[cluster]
         directed = norm > _LEAST_WEIGHT**2 * arrived**2 or not spherical
-        if not (totals.counts[cluster] and weight > _LEAST_WEIGHT * arrived and directed and peak < 1e300):
-            return Stock(False, 0.0, 0.0, 0.0, 0.0)
+        in_range = peak < 1e300 and arrived * extent.length > 1e-130
+        if not (totals.counts[cluster] and weight > _LEAST_WEIGHT * arrived and directed and in_range):
+            return Stock(False, 0.0, 0.0, 0.0, np.inf)
         factor = 1 / np.sqrt(norm) if spherical else 1 / weight
         square, longest = factor * norm * factor, factor * np.sqrt(peak)
         # Each post rounds a sum no longer than all that has arrived; scaling to unit length adds the norm's error.

@@ -5,7 +5,7 @@ from leiju.kernels.memory import load, load_one, store, store_first
 from leiju.kernels.points import CHUNK
 from leiju.kernels.sparse.rows import Floats, Table, add_exactly
 from leiju.kernels.transposing import turned_square
-from leiju.kernels.vectors import splat, sum_lanes
+from leiju.kernels.vectors import bits, splat, sum_lanes
 
 _STRIPE = 64 * CHUNK  # Columns of a table that stay in the cache while each chunk of centres visits them.
 
@@ -39,6 +39,16 @@ def read_table(start: int, stop: int, table: Floats, factors: Floats, centres: F
                     if first + i < k:
                         values = square[i] * load_one(factors, first + i)
                         store_first(centres, (first + i, column), columns - column, values)
+
+
+@kernel
+def rescale_centres(table: Floats, factors: Floats) -> None:
+    """Multiply each centre of a table by its factor. A chunk whose factors are all 1 is not visited."""
+    for stripe in range(0, len(table), _STRIPE):
+        for first in range(0, table.shape[1], CHUNK):
+            scales = load(factors, first, CHUNK)
+            for column in range(stripe, min(stripe + _STRIPE, len(table)) if bits(scales != 1.0) else 0):
+                store(table, (column, first), load(table, (column, first), CHUNK) * scales)
 
 
 @kernel
