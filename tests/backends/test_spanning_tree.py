@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from naive.trees import prim
 from scipy import sparse
 from scipy.spatial.distance import cdist, squareform
 
@@ -7,7 +8,6 @@ from leiju.backends.neighbours import NeighbourIndex
 from leiju.backends.spanning_tree import Edges, spanning_tree, spanning_tree_of
 from leiju.kernels.merging.triangle import Triangle
 from leiju.metrics.spaces import Space
-from naive.trees import prim
 
 
 def rows_of(kind, size, columns):

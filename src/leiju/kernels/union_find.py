@@ -29,10 +29,17 @@ def join(parents: NDArray[Any], a: int, b: int) -> bool:
 
 @kernel
 def number_sets(parents: NDArray[Any]) -> int:
-    """Overwrite each parent with the number of its set, counting in order of the roots, and return how many there are."""
+    """Overwrite each parent with the number of its set, in order of the roots, and return how many there are."""
     count = 0
     for member in range(len(parents)):
         parent = parents[member]
         parents[member] = count if parent == member else load_one(parents, parent)
         count += parent == member
     return count
+
+
+@kernel
+def mark_joins(parents: NDArray[Any], ends: NDArray[Any], joined: NDArray[Any]) -> None:
+    """Join the two ends of each edge in turn, and mark the edges whose ends were apart (Kruskal 1956)."""
+    for edge in range(len(ends)):
+        joined[edge] = join(parents, ends[edge, 0], ends[edge, 1])

@@ -66,3 +66,14 @@ def find_starts(table: Floats, starts: Numbers) -> None:
         left, right = int(table[step, 0]), int(table[step, 1])
         starts[left] = starts[size + step]
         starts[right] = starts[left] + (1 if left < size else int(table[left - size, 3]))
+
+
+@kernel
+def lift_merges(ends: Numbers, heights: Floats, levels: Floats) -> None:
+    """Raise each merge to those that made its two clusters, which only rounding can have left higher.
+
+    Each cluster goes by one of the two ends of its last merge. `levels` starts as zeros.
+    """
+    for step in range(len(heights)):
+        a, b = ends[step, 0], ends[step, 1]
+        heights[step] = levels[a] = levels[b] = max(heights[step], levels[a], levels[b])

@@ -1,0 +1,100 @@
+"""Which way to a tree suits a linkage and an input. The way never changes the tree, except among ties."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leiju.backends.pairs import Pairs, extent
+from leiju.backends.spanning_tree import Edges, spanning_tree, spanning_tree_of
+from leiju.hierarchy.matrix import all_distances, copy_of, merge_matrix
+from leiju.hierarchy.vectors import merge_vectors
+from leiju.kernels.distances import BOXED, Euclidean
+from leiju.kernels.given_distances import Precomputed
+from leiju.kernels.merging.genie import Census, order_edges
+from leiju.kernels.merging.rules import CENTROID, RULES, SINGLE, WARD
+from leiju.kernels.merging.tables import lift_merges
+from leiju.kernels.merging.triangle import Triangle
+
+Floats = NDArray[np.float64]
+
+METHODS = (*RULES, "genie")
+GINI_THRESHOLD = 0.3
+
+_FEWEST_FOR_VECTORS = 400
+_MOST_GENIE_WEIGHT = 10**8
+
+
+def check_metric(method: str, pairs: Pairs, metric: object) -> None:
+    """Centres mean something only in Euclidean space. Given distances are taken on trust."""
+    if RULES.get(method, SINGLE) >= WARD and not isinstance(pairs.distance, Euclidean | Precomputed):
+        raise ValueError(
+            f"Method {method!r} requires the distance metric to be Euclidean, not {metric!r}: it can only work with "
+            "euclidean distances. 'average' and 'complete' take any metric."
+        )
+
+
+def refuse_distance_matrix(X: object) -> None:
+    """Raise a ValueError if what is meant to be rows of features has all the marks of a matrix of distances."""
+    square = isinstance(X, np.ndarray) and X.shape[0] == X.shape[1] > 2
+    if (
+        isinstance(X, np.ndarray)
+        and square
+        and not X.diagonal().any()
+        and X.min() == 0 < X.max()
+        and np.allclose(X, X.T, atol=0)
+    ):
+        raise ValueError(
+            "X looks like a square distance matrix: it is symmetric, with zeros on the diagonal. Pass "
+            "metric='precomputed'. If its rows really are points, add a column of zeros."
+        )
+
+
+def _as_triangle(pairs: Pairs) -> Triangle:
+    matrix, kept = pairs.distance.matrix, pairs.references[:, 0].astype(np.intp)
+    return Triangle.square(np.asarray(matrix if len(kept) == len(matrix) else matrix[np.ix_(kept, kept)], np.float64))
+
+
+def genie(tree: Edges, threshold: float, weights: Floats | None) -> Edges:
+    """A spanning tree's edges in Genie's order. A merge's height is the least gap between any two clusters then."""
+    size, zeros = len(tree.lengths) + 1, int(tree.lengths.searchsorted(0, "right"))
+    weights = np.ones(size) if weights is None or weights.min() == weights.max() else weights
+    if weights.sum() > max(size, _MOST_GENIE_WEIGHT) or (weights != weights.round()).any():
+        raise ValueError(f"Genie counts rows, so weights must be whole numbers, up to {_MOST_GENIE_WEIGHT:,} in all.")
+    room, order = int(weights.sum()) + 1, np.empty(size - 1, np.intp)
+    census = Census(np.arange(size), weights.astype(np.intp), np.zeros(room, np.intp), np.zeros((room, 2), np.intp))
+    order_edges(tree.ends, zeros, float(threshold), census, np.arange(1, size + 1) % size, order)
+    return Edges(tree.ends.take(order, axis=0), np.minimum.accumulate(tree.lengths[order[::-1]])[::-1].copy())
+
+
+def _merges(rule: int, source: Pairs | Triangle, weights: Floats) -> tuple[Edges, float]:
+    """Merges that follow those of their parts; and for the rules on squares, the unit of the keys' roots."""
+    squared = rule >= WARD
+    if isinstance(source, Triangle):
+        unit = math.ldexp(1.0, max(math.frexp(extent(source.values)[0])[1] - 1, -1022)) if squared else 1.0
+        return merge_matrix(rule, copy_of(source, 1 / unit, squared=squared), weights), unit
+    distance, dense = source.distance, isinstance(source.references, np.ndarray)
+    unit = distance.unit if squared else 1.0
+    if dense and len(weights) >= _FEWEST_FOR_VECTORS and isinstance(distance, BOXED) and getattr(distance, "p", 1) >= 1:
+        return merge_vectors(rule, source, weights), unit
+    return merge_matrix(rule, all_distances(source, squared=squared), weights), unit
+
+
+def agglomerate(
+    source: Pairs | Triangle, method: str, weights: Floats | None = None, gini_threshold: float = GINI_THRESHOLD
+) -> Edges:
+    """The merges of some rows of positive weight, in order, as `merge_table` takes them."""
+    if isinstance(source, Pairs) and isinstance(source.distance, Precomputed):
+        source = _as_triangle(source)
+    size, rule = len(source.offsets) if isinstance(source, Triangle) else source.references.shape[0], RULES.get(method)
+    if rule is None or (rule == SINGLE and size >= _FEWEST_FOR_VECTORS):
+        if isinstance(source, Pairs) and source.owner is not None:  # A Python metric is too dear to call twice.
+            source = all_distances(source)
+        tree = spanning_tree_of(source) if isinstance(source, Triangle) else spanning_tree(source)
+        return genie(tree, gini_threshold, weights) if rule is None else tree
+    (ends, keys), unit = _merges(rule, source, np.ones(size) if weights is None else weights)
+    edges = Edges(ends, np.sqrt(keys) * unit if rule >= WARD else keys)
+    if rule >= CENTROID:
+        return edges
+    lift_merges(*edges, np.zeros(size))
+    return edges.sorted()

@@ -1,0 +1,98 @@
+"""Any linkage from a triangle of distances, in quadratic memory."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leiju.backends import room
+from leiju.backends.pairs import Pairs, for_kernels
+from leiju.backends.spanning_tree import Edges
+from leiju.kernels.memory import read_only
+from leiju.kernels.merging.matrix import STEP, Slots, copy_triangle, merge_in_matrix, weigh_for_ward
+from leiju.kernels.merging.members import Members, write_linkages, write_pairs
+from leiju.kernels.merging.rules import WARD
+from leiju.kernels.merging.tournament import UNKNOWN
+from leiju.kernels.merging.triangle import Triangle
+from leiju.kernels.threads import run_spans, spans
+from leiju.kernels.tiles import new_panel
+
+Floats = NDArray[np.float64]
+
+_BAND = 256  # Rows that stay in the cache while the panels pass.
+_ENTRIES_A_CALL = 10_000_000  # Between calls, Python can act on Ctrl-C.
+
+
+def triangle_bytes(size: int) -> int:
+    """The memory for the distances between so many clusters."""
+    return 4 * size * (size - 1)
+
+
+def _new_triangle(size: int, make: Callable[[int], Floats] = np.empty) -> Triangle:
+    needed = triangle_bytes(size)
+    try:
+        if not room.fits(needed):
+            raise MemoryError
+        return Triangle.condensed(make(needed // 8), size)
+    except MemoryError:
+        raise MemoryError(
+            f"This linkage needs {needed / 1e9:,.1f} GB for the distances between {size:,} clusters, which is more than "
+            "is available. 'single' and 'genie' take linear memory from any input, as do 'ward', 'centroid' and "
+            "'median' from dense vectors."
+        ) from None
+
+
+def all_distances(pairs: Pairs, *, squared: bool = False) -> Triangle:
+    """The condensed distances between some rows; if `squared`, their Euclidean keys."""
+    rows, size = for_kernels(pairs.references), pairs.references.shape[0]
+    triangle = _new_triangle(size)
+    pairs.run(
+        lambda start, stop: write_pairs(start, stop, pairs.distance, new_panel(rows), rows, squared, triangle),
+        [(start, min(start + _BAND, size)) for start in range(0, size, _BAND)],
+    )
+    return triangle
+
+
+def all_linkages(rule: int, pairs: Pairs, members: Members) -> Triangle:
+    """The condensed linkages between clusters, from one pass over all pairs of their rows."""
+    triangle = _new_triangle(len(members.starts) - 1, np.zeros)
+    cuts = [*np.unique(members.labels[::_BAND]).tolist(), len(triangle.offsets)]
+    pairs.run(
+        lambda *span: write_linkages(*span, rule, pairs.distance, new_panel(members.rows), members, triangle),
+        list(pairwise(cuts)),
+    )
+    return triangle
+
+
+def copy_of(given: Triangle, scale: float = 1.0, *, squared: bool = False) -> Triangle:
+    """Given distances times `scale`, or the squares of that, in a condensed triangle that may be written to."""
+    size = len(given.offsets)
+    triangle, source = _new_triangle(size), given._replace(values=read_only(given.values))
+    run_spans(copy_triangle, spans(size, size), source, scale, squared, triangle)
+    return triangle
+
+
+def merge_all(size: int, batch: int, merge: Callable[[int, int, NDArray[np.intp], Floats], int]) -> Edges:
+    """Have a kernel make all the merges of `size` clusters, a batch at a time."""
+    edges = Edges(np.empty((size - 1, 2), np.intp), np.empty(size - 1))
+    for start in range(0, size - 1, batch):
+        stop = min(start + batch, size - 1)
+        if merge(start, stop, *edges) < stop:
+            raise ValueError("Some rows have no finite distance to the rest: they have too many gaps, or overflow.")
+    return edges
+
+
+def merge_matrix(rule: int, triangle: Triangle, weights: Floats) -> Edges:
+    """The merges in order, which use the triangle up."""
+    size = len(weights)
+    if rule == WARD and (weights != 1).any():
+        weigh_for_ward(triangle, weights)
+    penalties = np.zeros(size + STEP)
+    penalties[size:] = np.inf
+    slots = Slots(weights.copy(), np.full(2 * size, UNKNOWN), np.zeros(size, np.intp), np.arange(size), penalties)
+    return merge_all(
+        size,
+        1 + _ENTRIES_A_CALL // size,
+        lambda start, stop, *out: merge_in_matrix(start, stop, rule, triangle, slots, *out),
+    )

@@ -1,0 +1,43 @@
+"""A priority queue over n slots. Their keys lie in the second half of an array, and entry i is the lesser of 2i, 2i + 1."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leiju.kernels.compiler import inline, kernel
+from leiju.kernels.memory import load_one, store
+from leiju.kernels.vectors import splat
+
+Tournament = NDArray[np.float64]
+
+UNKNOWN = -1.0
+"""A lower bound on any key. An array full of it is a tournament."""
+
+
+@kernel
+def play(tournament: Tournament) -> None:
+    """Fill in the first half from the second."""
+    for at in range(len(tournament) // 2 - 1, 0, -1):
+        tournament[at] = min(tournament[2 * at], tournament[2 * at + 1])
+
+
+@inline
+def key_of(tournament: Tournament, slot: int) -> float:
+    return load_one(tournament, (len(tournament) >> 1) + slot)
+
+
+@inline
+def enter(tournament: Tournament, slot: int, key: float) -> None:
+    """Change a slot's key."""
+    at = (len(tournament) >> 1) + slot
+    while at and load_one(tournament, at) != key:
+        store(tournament, at, splat(key, 1))
+        key, at = min(key, load_one(tournament, at ^ 1)), at >> 1
+
+
+@inline
+def winner(tournament: Tournament) -> int:
+    """A slot with the least key."""
+    at, size = 1, len(tournament) >> 1
+    while at < size:
+        at = 2 * at + (load_one(tournament, 2 * at + 1) < load_one(tournament, 2 * at))
+    return at - size
