@@ -128,6 +128,9 @@ class Rows(Assigner, Protocol):
     def census(self) -> Census:
         """The clusters of the latest assignment. An empty cluster's mean is its centre."""
 
+    def distances(self) -> Floats:
+        """On the host, each row's distance to its centre in the latest assignment, whatever its weight."""
+
     def nearest(self, centres: Resident) -> Resident:
         """Each row's label, with nothing kept for later: the cheapest way to one assignment."""
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,6 +15,7 @@ from leiju.backends.devices import home_of, like, on_host
 from leiju.backends.dispatch import for_gpu, open_rows, read_matrix
 from leiju.backends.interface import Floats, NotFiniteError, Resident, Rows
 from leiju.centroid.seeding import STARTS
+from leiju.centroid.shortfall import check_enough_rows, warn_if_empty
 from leiju.inputs import AcceptSparse, as_matrix, as_weights, check_finite
 from leiju.metrics.pairwise import pairwise_distances
 
@@ -51,7 +51,8 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         X = self._matrix(X, reset=False)
         if for_gpu(X):
             with _explaining_bad_values(X):
-                return X.distances(self._centres(X), self.metric == "cosine")
+                distances = X.distances(self._centres(X), self.metric == "cosine")
+            return distances**2 if self.metric == "sqeuclidean" else distances
         return pairwise_distances(X, self._centres(), self.metric).astype(X.dtype, copy=False)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
@@ -72,8 +73,7 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
             yield open_rows(X, as_weights(on_host(sample_weight), X.shape[0]), spherical=self.metric == "cosine")
 
     def _check_size(self, X: Any) -> None:
-        if X.shape[0] < self.n_clusters:
-            raise ValueError(f"n_samples={X.shape[0]} should be >= n_clusters={self.n_clusters}.")
+        check_enough_rows(X.shape[0], self.n_clusters)
 
     def _given_centres(self) -> bool:
         return not isinstance(self.init, str) and not callable(self.init)
@@ -91,19 +91,20 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
             return 1
         return (1 if self.init == "k-means++" else automatic) if self.n_init == "auto" else self.n_init
 
-    def _start(self, X: Any, rows: Rows, random: np.random.RandomState) -> Resident:
-        """Starting centres, as `init` asks."""
+    def _start(self, X: Any, rows: Rows, random: np.random.RandomState, k: int = 0) -> Resident:
+        """Starting centres, as `init` asks: k of them, or else `n_clusters`."""
+        k = k or self.n_clusters
         if isinstance(self.init, str):
-            return rows.place(rows.take(STARTS[self.init](rows, self.n_clusters, random)))
+            return rows.place(rows.take(STARTS[self.init](rows, k, random)))
         given = self.init
         if callable(given):
-            given = given(X.given if for_gpu(X) else X, self.n_clusters, random_state=random)
+            given = given(X.given if for_gpu(X) else X, k, random_state=random)
         if for_gpu(X) and home_of(given):
             centres = read_matrix(given, None, None, reset=True).values
         else:
             given = on_host(given)
             centres = as_matrix(given) if type(given) is np.ndarray else check_array(given, input_name="init")
-        for axis, (size, what) in enumerate([(self.n_clusters, "clusters"), (X.shape[1], "features of the data")]):
+        for axis, (size, what) in enumerate([(k, "clusters"), (X.shape[1], "features of the data")]):
             if centres.shape[axis] != size:
                 raise ValueError(
                     f"The shape of the initial centers {centres.shape} does not match the number of {what} {size}."
@@ -139,14 +140,13 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
             return exact
         return check_array(shown, dtype=np.float64, input_name="cluster_centers_")
 
+    def _check_resolution(self, X: Any, cost: float) -> None:
+        """Refuse a fit in which every squared distance underflowed."""
+        if cost < 1e-280 and self.metric != "cosine" and 0 < float(abs(X.values if for_gpu(X) else X).max()) < 1e-140:
+            raise ValueError("X holds only values too small to square in float64. Multiply it by a constant.")
+
     def _warn_if_empty(self, empty: int) -> None:
-        if empty:
-            warnings.warn(
-                f"Number of distinct clusters ({self.n_clusters - empty}) found smaller than n_clusters "
-                f"({self.n_clusters}). Possibly due to duplicate points in X.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
+        warn_if_empty(self.n_clusters, empty, stacklevel=3)
 
     @property
     def _n_features_out(self) -> int:

@@ -1,23 +1,28 @@
 """The k-means estimator."""
 
+from collections.abc import Sequence
 from numbers import Integral, Real
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from sklearn.utils._param_validation import Interval, StrOptions
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.utils._param_validation import HasMethods, Interval, InvalidParameterError, RealNotInt, StrOptions
 
-from leiju.backends.interface import Resident, Rows
-from leiju.centroid.base import MeansModel
-from leiju.centroid.lloyd import Fit, Step, StopRule, lloyd
-from leiju.centroid.refine import QUICK, THOROUGH, refine
+from leiju.backends.devices import like, on_host
+from leiju.centroid.base import MeansModel, _explaining_bad_values
+from leiju.centroid.cleanup import clean_centres
+from leiju.centroid.dataset import Dataset
+from leiju.centroid.lloyd import Step, StopRule
+from leiju.centroid.outliers import DEFAULT_THRESHOLD, Yardstick
+from leiju.centroid.recipe import Recipe
+from leiju.centroid.refine import QUICK, THOROUGH
+from leiju.centroid.seeded import as_seed_labels
 from leiju.centroid.seeding import STARTS
-from leiju.inputs import as_random
+from leiju.inputs import as_random, as_weights
 
-
-class _Run(NamedTuple):
-    fit: Fit
-    labels: Resident
-    history: list[Step] | None
+_METRICS = ("euclidean", "sqeuclidean", "cosine")
+_ELSEWHERE = {"hamming": "KModes or KMedoids", "gower": "KPrototypes or KMedoids"}
 
 
 class KMeans(MeansModel):
@@ -40,8 +45,9 @@ class KMeans(MeansModel):
     random_state : int, RandomState or None, default=None
     copy_x, algorithm
         Accepted as in scikit-learn. Neither can change the answer, and X is never written to.
-    metric : {"euclidean", "cosine"}, default="euclidean"
+    metric : {"euclidean", "sqeuclidean", "cosine"}, default="euclidean"
         With "cosine", rows count by direction alone, centres have unit length, and `inertia_` sums cosine distances.
+        "sqeuclidean" changes only `transform`.
     refine : bool or "thorough", default=True
         Once Lloyd's algorithm has converged, split loose clusters and merge close ones while the SSE falls. False, or
         an array as `init`, means plain Lloyd. "thorough" spends far longer, from any start.
@@ -49,6 +55,15 @@ class KMeans(MeansModel):
         If positive, stop when a step lowers the SSE by no more than this share.
     history : bool, default=False
         Keep `history_`.
+    outliers : bool or float, default=False
+        Leave the rows whose `outlier_score` stays above this out of the means, and label them -1. True means 6.
+    sample_size : int, float or None, default=None
+        Fit on this many rows, or this share of them, drawn at random.
+    assign : {"nearest", "continue"} or classifier, default="nearest"
+        How a fit on a sample reaches all rows: by nearest centre, by going on from the sample's centres, or by a
+        classifier trained on the sample's clusters, which `predict` then uses too.
+    seed_mode : {"start", "fixed"}, default="start"
+        Whether the rows named by `seed_labels` in `fit` only start their clusters, or also stay in them.
     device : None, "cpu", "cuda" or "cuda:N", default=None
         Where to work; None means where X is. From a GPU, results come back in the array type that went in.
 
@@ -64,6 +79,12 @@ class KMeans(MeansModel):
         Why that run ended: no row changed cluster, or the limit of that name was met.
     history_ : list of (centres, sse)
         Each step and each kept refinement, from the start to the result.
+    outlier_scores_ : ndarray of shape (n_samples,)
+        With `outliers`, each row's `outlier_score`.
+    sample_indices_ : ndarray
+        With `sample_size`, the rows that were drawn.
+    classifier_ : classifier
+        The trained copy of `assign`.
 
     Examples
     --------
@@ -83,10 +104,14 @@ class KMeans(MeansModel):
         "random_state": ["random_state"],
         "copy_x": ["boolean"],
         "algorithm": [StrOptions({"lloyd", "elkan"})],
-        "metric": [StrOptions({"euclidean", "cosine"})],
+        "metric": [StrOptions(set(_METRICS))],
         "refine": ["boolean", StrOptions({"thorough"})],
         "sse_tol": [Interval(Real, 0, 1, closed="left")],
         "history": ["boolean"],
+        "outliers": ["boolean", Interval(Real, 0, None, closed="neither")],
+        "sample_size": [None, Interval(Integral, 1, None, closed="left"), Interval(RealNotInt, 0, 1, closed="right")],
+        "assign": [StrOptions({"nearest", "continue"}), HasMethods(["fit", "predict"])],
+        "seed_mode": [StrOptions({"start", "fixed"})],
         "device": "no_validation",
     }
 
@@ -106,6 +131,10 @@ class KMeans(MeansModel):
         refine: bool | Literal["thorough"] = True,
         sse_tol: float = 0.0,
         history: bool = False,
+        outliers: bool | float = False,
+        sample_size: float | None = None,
+        assign: Any = "nearest",
+        seed_mode: Literal["start", "fixed"] = "start",
         device: Any = None,
     ) -> None:
         self.n_clusters = n_clusters
@@ -121,51 +150,143 @@ class KMeans(MeansModel):
         self.refine = refine
         self.sse_tol = sse_tol
         self.history = history
+        self.outliers = outliers
+        self.sample_size = sample_size
+        self.assign = assign
+        self.seed_mode = seed_mode
         self.device = device
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Find the centres. A whole-number weight counts as that many copies of the row; `y` is ignored."""
-        self._validate_params()
-        X = self._matrix(X, reset=True)
-        self._check_size(X)
-        with self._rows(X, sample_weight) as rows:
-            fit, labels, history = self._best_run(X, rows)
-            self._keep_result(X, rows, fit.centres, labels)
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, *, seed_labels: Any = None) -> Self:
+        """Find the centres. A whole-number weight counts as that many copies of the row; `y` is ignored.
+
+        `seed_labels` gives some rows' cluster numbers, and -1 for the others. Those clusters start at the means of
+        their labelled rows and keep their numbers, so nothing is refined.
+        """
+        self._check_settings(seed_labels)
+        data = self._dataset(X, sample_weight, reset=True)
+        self._check_size(data.X)
+        seeds = None if seed_labels is None else as_seed_labels(seed_labels, data.X.shape[0], self.n_clusters)
+        with _explaining_bad_values(data.X):
+            run, yardstick, scores, sample, classifier = self._recipe().follow(data, seeds)
+        self._check_resolution(data.X, run.fit.tally.cost)
+        self._threshold, self._yardstick, fit = self._outlier_threshold(), yardstick, run.fit
+        self._keep_result(data.X, run.rows, fit.centres, run.labels)
         self.inertia_, self.n_iter_, self.stop_reason_ = self._inertia(fit.tally.cost), fit.steps, fit.reason
-        vars(self).pop("history_", None)
-        if self.history and history:
-            self.history_ = [Step(centres, self._inertia(cost)) for centres, cost in history]
+        history = run.history and [Step(centres, self._inertia(cost)) for centres, cost in run.history]
+        optional = {
+            "history_": history,
+            "outlier_scores_": scores,
+            "sample_indices_": sample,
+            "classifier_": classifier,
+        }
+        for name, value in optional.items():
+            vars(self).pop(name, None) if value is None else setattr(self, name, value)
         self._warn_if_empty(fit.tally.empty)
         return self
 
-    def _best_run(self, X: Any, rows: Rows) -> _Run:
-        """Only a start that beats all before it is refined, so more starts never give a higher SSE."""
-        random, stop = as_random(self.random_state), StopRule(self.max_iter, self.tol, self.sse_tol)
-        runs: list[_Run] = []
-        record = np.inf
-        for _ in range(self._start_count()):
-            history: list[Step] | None = [] if self.history or self.verbose else None
-            fit = lloyd(rows, self._start(X, rows, random), stop, history)
-            if fit.tally.cost < record * (1 - 1e-12):
-                record = fit.tally.cost
-                if self.refine == "thorough":
-                    fit = refine(rows, fit, stop, THOROUGH, history)
-                elif self.refine and not self._given_centres() and fit.reason != "max_iter":
-                    fit = refine(rows, fit, stop, QUICK, history)
-                if not runs or fit.tally.cost < runs[0].fit.tally.cost * (1 - 1e-12):
-                    runs = [_Run(fit, rows.labels(), history)]
-            if self.verbose and history:
-                self._print(history, fit)
-        return runs[0]
+    def predict(self, X: Any) -> NDArray[np.int32]:
+        """The number of the nearest centre for each row, or -1 for an outlier. Only fixed rows differ from `labels_`."""
+        if not hasattr(self, "classifier_") and not vars(self).get("_yardstick"):
+            return super().predict(X)
+        data = self._dataset(X)
+        labels = self.classifier_.predict(data.on_host()) if hasattr(self, "classifier_") else super().predict(X)
+        return like(X, np.where(self._far(data), -1, on_host(labels)).astype(np.int32))
 
-    def _print(self, history: list[Step], fit: Fit) -> None:
-        print("Initialization complete")
-        for number, step in enumerate(history):
-            print(f"Iteration {number}, inertia {self._inertia(step.sse)}.")
-        endings = {
-            "labels": "strict convergence",
-            "tol": "center shift within tolerance",
-            "sse": "inertia stopped falling",
-        }
-        if fit.reason in endings:
-            print(f"Converged at iteration {len(history) - 1}: {endings[fit.reason]}.")
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Minus the inertia of X about the nearest centres, with any outliers left out."""
+        data = self._dataset(X, sample_weight)
+        with _explaining_bad_values(data.X):
+            rows = data.without(self._far(data)).rows()
+            return -self._inertia(rows.assign(rows.place(self._centres(data.X))).cost)
+
+    def outlier_score(self, X: Any) -> NDArray[np.float64]:
+        """How much farther each row is from its centre than that cluster's median row, in robust standard deviations."""
+        data = self._dataset(X)
+        if self._yardstick is None:
+            raise ValueError("This model was fitted without outliers=True, so it has no outlier scores.")
+        return self._scores(self._yardstick, data)
+
+    def clean_up(
+        self,
+        X: Any,
+        sample_weight: Any = None,
+        *,
+        drop: Sequence[int] = (),
+        split: Sequence[int] = (),
+        merge: Sequence[Sequence[int]] = (),
+        max_spread: float | None = None,
+        min_distance: float | None = None,
+        min_size: float | None = None,
+    ) -> Self:
+        """A new model of X with some clusters dropped, split or merged, and Lloyd's algorithm run on from there.
+
+        Parameters
+        ----------
+        drop, split : cluster numbers
+        merge : groups of cluster numbers
+        max_spread : float, optional
+            Then split clusters until none has a larger root mean square distance from its centre.
+        min_distance : float, optional
+            Then merge clusters until no two centres are closer.
+        min_size : float, optional
+            And drop clusters until none has fewer rows, counted by weight. Below 1, it is a share of all.
+
+        Examples
+        --------
+        >>> X = [[0], [1], [2], [3], [20], [21]]
+        >>> KMeans(3, random_state=0).fit(X).clean_up(X, min_distance=5).n_clusters
+        2
+        """
+        data = self._dataset(X, sample_weight)
+        with _explaining_bad_values(data.X):
+            rows, edits = data.without(self._far(data)).rows(), (drop, split, merge)
+            centres = clean_centres(rows, self._centres(), *edits, max_spread, min_distance, min_size, self.max_iter)
+        plain = {"n_init": "auto", "refine": False, "sample_size": None, "assign": "nearest", "seed_mode": "start"}
+        return clone(self).set_params(n_clusters=len(centres), init=centres, **plain).fit(X, None, sample_weight)
+
+    def _check_settings(self, seed_labels: Any) -> None:
+        if callable(self.metric) or (isinstance(self.metric, str) and self.metric not in _METRICS):
+            raise InvalidParameterError(
+                f"The 'metric' parameter of KMeans must be one of {_METRICS}, under which a mean is a centre. "
+                f"For {self.metric!r}, use {_ELSEWHERE.get(self.metric, 'KMedoids')}."
+            )
+        self._validate_params()
+        if self.sample_size is None and self.assign != "nearest":
+            raise ValueError("assign says how a fit on a sample reaches all rows, so it needs a sample_size.")
+        if seed_labels is None and self.seed_mode == "fixed":
+            raise ValueError('seed_mode="fixed" needs labelled rows: pass seed_labels to fit.')
+        if seed_labels is not None and self.refine == "thorough":
+            raise ValueError('refine="thorough" renumbers the clusters, so it cannot be used with seed_labels.')
+
+    def _dataset(self, X: Any, sample_weight: Any = None, *, reset: bool = False) -> Dataset:
+        X = self._matrix(X, reset=reset)
+        return Dataset(X, as_weights(on_host(sample_weight), X.shape[0]), self.metric == "cosine")
+
+    def _recipe(self) -> Recipe:
+        effort = THOROUGH if self.refine == "thorough" else QUICK if self.refine and not self._given_centres() else None
+        random = as_random(self.random_state)
+        return Recipe(
+            k=self.n_clusters,
+            start=lambda X, rows: self._start(X, rows, random),
+            start_count=self._start_count(),
+            stop=StopRule(self.max_iter, self.tol, self.sse_tol),
+            effort=effort,
+            random=random,
+            history=self.history,
+            verbose=bool(self.verbose),
+            threshold=self._outlier_threshold(),
+            sample_size=self.sample_size,
+            assign=self.assign,
+            pin=self.seed_mode == "fixed",
+        )
+
+    def _outlier_threshold(self) -> float:
+        return DEFAULT_THRESHOLD * self.outliers if isinstance(self.outliers, bool | np.bool_) else self.outliers
+
+    def _scores(self, yardstick: Yardstick, data: Dataset) -> NDArray[np.float64]:
+        with _explaining_bad_values(data.X):
+            return yardstick.scores(data.rows(), self._centres())
+
+    def _far(self, data: Dataset) -> NDArray[np.bool_]:
+        yardstick = vars(self).get("_yardstick")
+        return self._scores(yardstick, data) > self._threshold if yardstick else np.zeros(data.X.shape[0], np.bool_)

@@ -73,5 +73,6 @@ def refine(rows: Rows, fit: Fit, stop: StopRule, effort: Effort, history: list[S
         if failures == effort.patience:
             depth, failures = depth // 2, 0
     if best is fit:
-        return fit._replace(tally=rows.assign(fit.centres))
+        rows.assign(fit.centres)
+        return fit
     return lloyd(rows, best.tally.centres, stop, history)

@@ -10,7 +10,7 @@ from leiju.backends.interface import Resident, Rows, Seeder
 
 RowNumbers = NDArray[np.intp]
 
-_LEAST_SUPPORT = 0.05  # Of an average cluster's weight: a far row that attracts less is taken for an outlier.
+LEAST_SUPPORT = 0.05  # Of an average cluster's weight: a far row that attracts less is taken for an outlier.
 
 
 def plusplus(rows: Rows, k: int, random: np.random.RandomState, trials: int | None = None) -> RowNumbers:
@@ -47,7 +47,7 @@ def farthest(rows: Rows, k: int, _: np.random.RandomState) -> RowNumbers:
     """The row farthest from the mean, then each time the row farthest from those chosen (Gonzalez 1985)."""
     rows.assign(rows.place(rows.take(np.array([0]))))
     census = rows.census()
-    support = _LEAST_SUPPORT * census.weights[0] / k
+    support = LEAST_SUPPORT * census.weights[0] / k
     from_mean = rows.seeder(census.means[0])
     _keep_farthest(from_mean, rows.shape[0], support)
     first = from_mean.kept()

@@ -14,7 +14,7 @@ from leiju.backends.local.seeder import DenseSeeder
 from leiju.kernels.assign.margins import sweep_margins
 from leiju.kernels.assign.moves import empty_moves
 from leiju.kernels.assign.panels import empty_panels, lay_out
-from leiju.kernels.assign.seeds import find_farthest
+from leiju.kernels.assign.seeds import find_farthest, measure_own
 from leiju.kernels.lattice import encode_rows, frame_for, word_count
 from leiju.kernels.memory import read_only
 from leiju.kernels.points import BLOCK, Points, find_unit_scales, padded
@@ -78,6 +78,11 @@ class DenseRows:
 
         distances, rows = map(np.concatenate, zip(*parallel_map(search, spans(*self.shape)), strict=True))
         return refilled(self.centres, empty, distances, rows, self.take)
+
+    def distances(self) -> Floats:
+        distances, labels = np.empty(self.shape[0]), self.sweeper.labels().view(np.uint32)
+        run_spans(measure_own, spans(*self.shape), self.points, labels, self.centres, distances)
+        return distances
 
     def census(self) -> Census:
         return self.ledger.census()

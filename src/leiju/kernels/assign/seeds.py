@@ -154,6 +154,20 @@ def draw_rows(points: Points, closest: Closest, fractions: NDArray[np.float64], 
 
 
 @kernel
+def measure_own(
+    start: int,
+    stop: int,
+    points: Points,
+    labels: NDArray[np.uint32],
+    centres: NDArray[np.float64],
+    out: NDArray[np.float64],
+) -> None:
+    """Each row's squared distance to its own centre."""
+    for row in range(start, stop):
+        out[row] = squared_distance(points, row, centres, labels[row])
+
+
+@kernel
 def find_farthest(
     start: int,
     stop: int,

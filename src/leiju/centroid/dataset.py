@@ -1,0 +1,36 @@
+"""The rows of one fit, from which a back end can be opened for all of them or for some."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leiju.backends.devices import on_host
+from leiju.backends.dispatch import for_gpu, open_rows, read_matrix
+from leiju.backends.interface import Floats, Rows
+
+
+class Dataset(NamedTuple):
+    """`X` is what `leiju.backends.dispatch.read_matrix` returned."""
+
+    X: Any
+    weights: Floats | None
+    spherical: bool
+
+    def rows(self) -> Rows:
+        return open_rows(self.X, self.weights, spherical=self.spherical)
+
+    def on_host(self) -> Any:
+        return on_host(self.X.values) if for_gpu(self.X) else self.X
+
+    def all_weights(self) -> Floats:
+        return np.ones(self.X.shape[0]) if self.weights is None else self.weights
+
+    def without(self, left_out: NDArray[np.bool_]) -> "Dataset":
+        """The same rows, some with their weight set to zero."""
+        return self._replace(weights=self.all_weights() * ~left_out) if left_out.any() else self
+
+    def subset(self, numbers: NDArray[np.intp]) -> "Dataset":
+        """A copy of some rows."""
+        X = read_matrix(self.X.values[numbers], self.X.card, None, reset=True) if for_gpu(self.X) else self.X[numbers]
+        return Dataset(X, None if self.weights is None else self.weights[numbers], self.spherical)
