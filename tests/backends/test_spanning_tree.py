@@ -44,7 +44,7 @@ def test_cores_give_mutual_reachability(kind, columns, listed):
     X = rows_of(kind, 1200, columns)
     pairs = Space(X, "euclidean").pairs()
     index = NeighbourIndex(pairs)
-    known = index._by_keys(pairs, 7)
+    known = index.by_keys(pairs, 7)
     cores = np.sqrt(known.distances[:, 5])
     edges = spanning_tree(pairs, known.distances[:, 5], known if listed else None, index)
     assert_minimal(edges, np.maximum(cdist(X, X), np.maximum.outer(cores, cores)))

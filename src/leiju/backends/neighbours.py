@@ -125,7 +125,8 @@ class NeighbourIndex:
             _Lattice(rows) if squares and count >= _FEWEST_FOR_LATTICE and columns in _LATTICE_COLUMNS else None
         )
 
-    def _by_keys(self, pairs: Pairs, k: int) -> Neighbours:
+    def by_keys(self, pairs: Pairs, k: int) -> Neighbours:
+        """Like `nearest`, with keys in place of distances."""
         count, dense = pairs.queries.shape[0], isinstance(pairs.queries, np.ndarray)
         found, left = Neighbours(np.empty((count, k)), np.empty((count, k), np.intp)), np.arange(count)
         lattice = self.lattice if dense and 32 * k < pairs.references.shape[0] else None
@@ -137,7 +138,7 @@ class NeighbourIndex:
             kept = lattice.first_copies(pairs.references, k)
             if len(kept) + _FEWEST_FOR_TREE < len(pairs.references):
                 fewer = pairs._replace(queries=pairs.queries[left], references=pairs.references[kept])
-                keys, numbers = NeighbourIndex(fewer)._by_keys(fewer, k)
+                keys, numbers = NeighbourIndex(fewer).by_keys(fewer, k)
                 found.distances[left], found.numbers[left] = keys, kept[numbers]
                 return found
         if len(left):
@@ -149,7 +150,7 @@ class NeighbourIndex:
 
         `pairs` has the references that the index was built on, and at least k of them.
         """
-        found = self._by_keys(pairs, k)
+        found = self.by_keys(pairs, k)
         if found.numbers[:, -1].max() == NOBODY:
             query = found.numbers[:, -1].argmax()
             raise ValueError(f"Row {query} has a defined distance to fewer than {k} rows: it has too many gaps.")

@@ -113,7 +113,7 @@ def spanning_tree(
     size, columns = pairs.references.shape
     index = index or NeighbourIndex(pairs)
     if known is None and size > 4 * WIDTH and (index.tree is None or columns > _MOST_COLUMNS_UNLISTED):
-        known = index._by_keys(pairs, _LISTED)
+        known = index.by_keys(pairs, _LISTED)
     if known is None or known.numbers[:, -1].max() == NOBODY:
         known = _NO_LISTS
     cores = np.zeros(size) if cores is None else np.array(cores, np.float64)
