@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from benchmarks.row import all_rows
 
 SECONDS_OF_REPEATS = 0.5
+SECONDS_OF_SLOW_REPEATS = 1.5
 
 
 class Timing(NamedTuple):
@@ -46,11 +47,11 @@ def _watched(call: Callable[[], Any]) -> tuple[float, int | None]:
 
 
 def measure(call: Callable[[], Any]) -> Timing:
-    """Warm up with one whole call, then take the best of as many more as fill half a second."""
+    """Warm up with one whole call, then take the best of as many more as fill half a second, or of up to three."""
     answer = call()
     first, extra_bytes = _watched(call)
     times, spent = [first], first
-    while spent < SECONDS_OF_REPEATS:
+    while spent < SECONDS_OF_REPEATS or (len(times) < 3 and spent < SECONDS_OF_SLOW_REPEATS):
         times.append(_seconds(call))
         spent += times[-1]
     return Timing(min(times), extra_bytes, answer)

@@ -59,7 +59,7 @@ def _as_high(ours: float, theirs: float, _: Any) -> bool | str:
 
 def _distances(module: str, X: Any, Y: Any, metric: str) -> Call:
     function = import_module(module).pairwise_distances
-    return lambda: function(X, Y, metric)[::97, ::3]
+    return lambda: function(X, Y, metric)[::97, ::3].copy()
 
 
 def _matrix(rows: int, others: int | None, columns: int, metric: str = "euclidean") -> tuple[Any, ...]:
