@@ -33,3 +33,14 @@ def open_rows(X: Any, weights: Floats | None = None, *, spherical: bool = False)
 
         return SparseRows(X, weights, spherical)
     return DenseRows(X, weights, spherical)
+
+
+def open_index(pairs: Any, gpu: str | None) -> Any:
+    """An index for finding the nearest references of `leiju.backends.pairs.Pairs`, on that GPU or the CPU."""
+    if gpu:
+        from leiju.backends.gpu.pairs import GpuIndex
+
+        return GpuIndex(pairs, gpu)
+    from leiju.backends.neighbours import NeighbourIndex
+
+    return NeighbourIndex(pairs)

@@ -32,5 +32,5 @@ class Dataset(NamedTuple):
 
     def subset(self, numbers: NDArray[np.intp]) -> "Dataset":
         """A copy of some rows."""
-        X = read_matrix(self.X.values[numbers], self.X.card, None, reset=True) if for_gpu(self.X) else self.X[numbers]
+        X = read_matrix(self.X.values[numbers], self.X.gpu, None, reset=True) if for_gpu(self.X) else self.X[numbers]
         return Dataset(X, None if self.weights is None else self.weights[numbers], self.spherical)

@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
+from leiju.backends.devices import choose_gpu, like, on_host
 from leiju.classify.searches import GraphSearch, SpaceSearch
 from leiju.classify.training import MetricClassifier
 from leiju.inputs import as_weights
@@ -46,6 +47,8 @@ class KNeighborsClassifier(MetricClassifier):
     metric : str or callable, default="minkowski"
         As for `leiju.metrics.pairwise_distances`. With "precomputed", X may also be a sparse graph of neighbours.
     metric_params : dict, optional
+    device : None, "cpu", "cuda" or "cuda:N", default=None
+        Where to search; None means where the training rows are. From a GPU, numbers come back in X's array type.
 
     Attributes
     ----------
@@ -72,6 +75,7 @@ class KNeighborsClassifier(MetricClassifier):
         "metric": [StrOptions(set(METRICS)), callable],
         "metric_params": [dict, None],
         "n_jobs": [Integral, None],
+        "device": "no_validation",
     }
 
     def __init__(
@@ -85,6 +89,7 @@ class KNeighborsClassifier(MetricClassifier):
         metric: Metric = "minkowski",
         metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
+        device: Any = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.weights = weights
@@ -94,6 +99,7 @@ class KNeighborsClassifier(MetricClassifier):
         self.metric = metric
         self.metric_params = metric_params
         self.n_jobs = n_jobs
+        self.device = device
 
     def _effective_metric(self) -> tuple[Metric, dict[str, Any]]:
         params = dict(self.metric_params or {})
@@ -111,19 +117,19 @@ class KNeighborsClassifier(MetricClassifier):
         weights act as repeated rows. A row of weight zero is nobody's neighbour.
         """
         self._validate_params()
-        X = self._read_rows(X, reset=True)
+        self._gpu, X = choose_gpu(self.device, X), self._read_rows(on_host(X), reset=True)
         self.effective_metric_, self.effective_metric_params_ = self._effective_metric()
-        is_graph = self.metric == "precomputed" and sparse.issparse(X)
+        is_graph = self.metric == "precomputed" and sparse.issparse(X) and not self._gpu
         space = None if is_graph else Space(X, self.effective_metric_, self.effective_metric_params_)
         self.n_samples_fit_ = (X if space is None else space.rows).shape[0]
-        y = self._read_targets(y, self.n_samples_fit_, several=True)
+        y = self._read_targets(on_host(y), self.n_samples_fit_, several=True)
         self.outputs_2d_ = y.ndim == 2
         classes, self._codes = zip(*map(distinct_labels, y.T if self.outputs_2d_ else [y]), strict=True)
         self.classes_ = list(classes) if self.outputs_2d_ else classes[0]
-        weights = as_weights(sample_weight, len(y))
+        weights = as_weights(on_host(sample_weight), len(y))
         self._weights = None if weights is None else weights.copy()
         kept = None if weights is None or weights.all() else np.flatnonzero(weights)
-        self._search = GraphSearch(X, kept) if space is None else SpaceSearch(space, kept)
+        self._search = GraphSearch(X, kept) if space is None else SpaceSearch(space, kept, self._gpu)
         return self
 
     def _nearest(self, X: Any, k: Any, *, by_weight: bool = False) -> Neighbours:
@@ -139,21 +145,25 @@ class KNeighborsClassifier(MetricClassifier):
                 f"Expected 0 < n_neighbors <= n_samples_fit, but n_neighbors = {k} and n_samples_fit = {places}"
                 f"{', not counting the row itself' if X is None else ''}."
             )
-        return self._search.nearest(None if X is None else self._read_rows(X, reset=False), min(int(k), rows))
+        return self._search.nearest(None if X is None else self._read_rows(on_host(X), reset=False), min(int(k), rows))
+
+    def _as_given(self, X: Any, result: NDArray[Any]) -> Any:
+        return like(X, result) if self._gpu and result.dtype.kind in "biuf" else result
 
     def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
         """The distances to each row's nearest training rows, and their numbers, nearest first.
 
         Without X, those of each training row, other than itself. With `return_distance=False`, only the numbers.
         """
-        distances, numbers = self._nearest(X, self.n_neighbors if n_neighbors is None else n_neighbors)
+        found = self._nearest(X, self.n_neighbors if n_neighbors is None else n_neighbors)
+        distances, numbers = (self._as_given(X, part) for part in found)
         return (distances, numbers) if return_distance else numbers
 
     def kneighbors_graph(self, X: Any = None, n_neighbors: int | None = None, mode: str = "connectivity") -> Any:
         """`kneighbors` as a sparse matrix of ones or, with `mode="distance"`, of distances."""
         if mode not in ("connectivity", "distance"):
             raise ValueError(f'mode must be "connectivity" or "distance", not {mode!r}.')
-        distances, numbers = self.kneighbors(X, n_neighbors)
+        distances, numbers = self.kneighbors(on_host(X), n_neighbors)
         values = distances.ravel() if mode == "distance" else np.ones(numbers.size)
         starts = np.arange(0, numbers.size + 1, numbers.shape[1])
         return sparse.csr_matrix((values, numbers.ravel(), starts), (len(numbers), self.n_samples_fit_))
@@ -190,7 +200,7 @@ class KNeighborsClassifier(MetricClassifier):
             return classes[out]
 
         columns = [winners(*output) for output in self._outputs()]
-        return np.column_stack(columns) if self.outputs_2d_ else columns[0]
+        return self._as_given(X, np.column_stack(columns) if self.outputs_2d_ else columns[0])
 
     def predict_proba(self, X: Any) -> Any:
         """Each class's share of each row's votes; a list of such arrays if y had several columns."""
@@ -199,7 +209,7 @@ class KNeighborsClassifier(MetricClassifier):
         for classes, codes in self._outputs():
             out = np.zeros((len(numbers), len(classes)))
             run_spans(count_votes, spans(len(numbers), 10 * numbers.shape[1]), numbers, codes, votes, out)
-            shares.append(np.divide(out, out.sum(axis=1, keepdims=True), out=out))
+            shares.append(self._as_given(X, np.divide(out, out.sum(axis=1, keepdims=True), out=out)))
         return shares if self.outputs_2d_ else shares[0]
 
     def __sklearn_tags__(self) -> Any:

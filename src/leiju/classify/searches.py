@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from leiju.backends.neighbours import NeighbourIndex
+from leiju.backends.dispatch import open_index
 from leiju.kernels.search.shortlist import Neighbours
 from leiju.metrics.spaces import Space, checked_distances
 
@@ -21,9 +21,9 @@ def _without_self(found: Neighbours) -> Neighbours:
 class SpaceSearch:
     """Neighbours among rows under a metric."""
 
-    def __init__(self, space: Space, kept: NDArray[np.intp] | None) -> None:
+    def __init__(self, space: Space, kept: NDArray[np.intp] | None, gpu: str | None = None) -> None:
         self.rows, self.kept, self.space = space.rows, kept, space if kept is None else space.take(kept)
-        self.count, self.index = self.space.rows.shape[0], NeighbourIndex(self.space.pairs())
+        self.count, self.index = self.space.rows.shape[0], open_index(self.space.pairs(), gpu)
 
     def nearest(self, X: Any, k: int) -> Neighbours:
         """The k nearest to each row of X, or, if X is None, to each training row other than itself."""

@@ -7,7 +7,7 @@ import pytest
 from naive import kmeans as naive
 from scipy import sparse
 
-from leiju import KMeans, kmeans_plusplus
+from leiju import KMeans, KNeighborsClassifier, kmeans_plusplus
 from leiju.backends.dispatch import read_matrix
 from leiju.centroid.lloyd import StopRule, lloyd
 from leiju.centroid.seeding import plusplus
@@ -223,3 +223,42 @@ def test_bad_input_gets_a_message(tensor):
         model.predict(tensor(X[0]))
     with pytest.raises(TypeError, match="dense rows only"):
         model.predict(sparse.csr_array(X))
+
+
+@pytest.mark.parametrize("columns", [16, 128, 768])
+def test_the_tensor_cores_stay_within_the_error_allowed_them(tensor, columns):
+    """One large product is followed by many just below its last bit, which truncation loses whole."""
+    from leiju.backends.gpu.neighbours import _score_lines
+    from leiju.backends.gpu.proof import product_error
+
+    small = 2.0 ** -np.arange(9, 15, 6 / 128)[:, None] * np.random.default_rng(0).uniform(0.9, 1, (128, columns))
+    rows = np.c_[np.ones(128), small[:, 1:]].astype(np.float16)
+    points, zeros, found = np.repeat(rows[::8], 8, axis=0), tensor(np.zeros(128, "f")), tensor(np.zeros((128, 16), "f"))
+    depth = 64 if columns > 128 else columns
+    _score_lines[(1,)](
+        tensor(rows), zeros, tensor(points), zeros, zeros, found, 128, 128, 0.0, columns, columns, depth, 8
+    )
+    exact = rows.astype(float) @ rows[::8].astype(float).T
+    np.testing.assert_allclose(found.tolist(), exact, rtol=product_error(columns))
+
+
+@pytest.mark.parametrize(
+    ("options", "seeded"),
+    [
+        ({"outliers": True}, False),
+        ({"sample_size": 20, "assign": "continue"}, False),
+        ({"sample_size": 20, "assign": KNeighborsClassifier(1)}, False),
+        ({"seed_mode": "fixed"}, True),
+    ],
+)
+def test_the_further_options_agree_with_the_cpu(tensor, options, seeded):
+    X, seeds = blobs(50, 2, groups=2, spread=9), np.r_[1, 0, np.full(48, -1)]
+    X[7] += 12
+    given, options = tensor(X), {"random_state": 0, "refine": False, **options}
+    cpu = KMeans(2, **options).fit(X, seed_labels=seeds if seeded else None)
+    model = KMeans(2, **options, device="cuda").fit(given, seed_labels=tensor(seeds) if seeded else None)
+    assert model.labels_.device == model.predict(given).device == model.cluster_centers_.device == given.device
+    assert model.labels_.tolist() == cpu.labels_.tolist()
+    assert model.inertia_ == pytest.approx(cpu.inertia_, rel=1e-10)
+    if "outliers" in options:
+        assert model.clean_up(given, split=[0]).labels_.tolist() == cpu.clean_up(X, split=[0]).labels_.tolist()

@@ -1,9 +1,12 @@
 """The silhouette and nearest neighbours on the GPU, against the CPU and brute force."""
 
+import pickle
+
 import numpy as np
 import pytest
 from naive.kmeans import squared_distances
 
+from leiju import KNeighborsClassifier
 from leiju.metrics import silhouette_samples, silhouette_score
 
 
@@ -56,3 +59,23 @@ def test_neighbours_are_exact_and_the_earliest_of_equals(gpu, kind):
     expected = squared_distances(references, queries).T
     np.testing.assert_array_equal(numbers, expected.argsort(axis=1, kind="stable")[:, :4])
     np.testing.assert_allclose(squares, np.sort(expected, axis=1)[:, :4], rtol=1e-13)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_the_classifier_agrees_with_the_cpu_and_answers_in_kind(gpu, metric):
+    import torch
+
+    (X, y), weights = labelled(60, 4, 1), np.arange(60) % 3
+    given, options = torch.tensor(X, device=gpu), {"metric": metric, "weights": "distance"}
+    cpu = KNeighborsClassifier(3, **options).fit(X[5:], y[5:], weights[5:])
+    model = KNeighborsClassifier(3, **options, device="cuda").fit(
+        given[5:], torch.tensor(y[5:], device=gpu), weights[5:]
+    )
+    for method in ("predict", "predict_proba"):
+        found = getattr(model, method)(given[:5])
+        assert found.device == given.device
+        np.testing.assert_allclose(found.tolist(), getattr(cpu, method)(X[:5]), rtol=1e-10)
+    assert model.score(given[:5], torch.tensor(y[:5], device=gpu)) == cpu.score(X[:5], y[:5])
+    np.testing.assert_allclose(pickle.loads(pickle.dumps(model)).kneighbors(X[:5]), cpu.kneighbors(X[:5]), rtol=1e-10)
+    with pytest.raises(ValueError, match='use device="cpu"'):
+        KNeighborsClassifier(p=1, device="cuda").fit(X, y)

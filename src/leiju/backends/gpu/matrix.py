@@ -36,7 +36,7 @@ class GpuMatrix(GpuInput):
     """What `leiju.inputs.as_matrix` is to the CPU: rows checked for all but their values, which the kernels check."""
 
     def __init__(self, given: Any, device: str, estimator: Any = None, *, reset: bool = True) -> None:
-        self.given, self.card = given, find_card(device)
+        self.given, self.gpu, self.card = given, device, find_card(device)
         if sparse.issparse(given):
             raise TypeError('The GPU takes dense rows only. For sparse rows, use device="cpu".')
         if library_of(given) is None:

@@ -16,8 +16,8 @@ from leiju.backends.gpu.halves import CLIP, UP, size_floor
 def product_error(padded_columns: int, tag_bits: int = 0) -> float:
     """Gamma: a score is within `gamma (|x| |c| + |c|^2 / 2)` of what exact arithmetic makes of the same halves.
 
-    Tensor cores multiply halves exactly, and lose less than one part in 2^23 of the summed magnitudes for each term
-    that they add (Fasi, Higham, Mikaitis and Pranesh 2021). The rest covers the float32 steps around them, and the
+    Tensor cores multiply halves exactly and add in float32, but may truncate where IEEE arithmetic rounds: so each
+    term may cost one part in 2^23 of the summed magnitudes. The rest covers the float32 steps around them, and the
     low bits that give way to a tag.
     """
     return (padded_columns + 32 + (1 << tag_bits)) * 2.0**-23

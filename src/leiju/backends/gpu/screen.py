@@ -38,7 +38,7 @@ class Shape(NamedTuple):
 
 
 def shape_for(padded_columns: int) -> Shape:
-    """The fastest shape found on Hopper."""
+    """The largest tiles whose scores and minima stay in registers."""
     if padded_columns <= 32:
         return Shape(128, 64, padded_columns, 32, 4, 4, 2)
     if padded_columns <= 128:

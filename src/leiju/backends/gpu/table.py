@@ -1,5 +1,6 @@
 """The rows as the caller gave them, and the float64 view of them that every exact answer comes from."""
 
+import threading
 import weakref
 from typing import Any, NamedTuple
 
@@ -10,6 +11,8 @@ from torch import Tensor
 
 from leiju.backends.gpu.card import INTERPRETED, ceil_div, free_bytes, power_above, share, upload
 
+MOST_ROWS = 2 * 10**9
+"""Kernels number the rows in 32 bits."""
 BYTES_A_ROW = 72
 """What k-means keeps on the card for each row, wherever the row itself is: labels, bounds, lists and sort keys."""
 
@@ -119,30 +122,30 @@ def _find_lengths(values, lengths, n, D: tl.constexpr, HEIGHT: tl.constexpr, WID
 
 def as_table(X: Any, card: torch.device) -> Table:
     """A tensor's rows where they lie; a host array's on the card if they fit with room to work, else on the host."""
+    if len(X) > MOST_ROWS:
+        raise ValueError(f"The GPU takes at most {MOST_ROWS:,} rows, and X has {len(X):,}.")
     if isinstance(X, Tensor) or 1.6 * X.nbytes + BYTES_A_ROW * len(X) < free_bytes(card):
         return Table(upload(X, card), None, card)
     return Table(_locked(X), None, card)
 
 
 _LOCKED: weakref.WeakValueDictionary[tuple[Any, ...], Tensor] = weakref.WeakValueDictionary()
+_LOCKING = threading.Lock()
+_PORTABLE_AND_MAPPED = 3
 
 
 def _locked(X: Any) -> Tensor:
     """Lock a host array's pages, so that kernels read it over the bus: only the rows that they need ever cross."""
     rows = share(X if X.flags.writeable else X.copy())  # CUDA refuses pages that are mapped read-only.
-    if INTERPRETED:
-        return rows
-    # Pages can be locked only once, so two fits of one array share the lock.
-    known = _LOCKED.setdefault((rows.data_ptr(), rows.shape, rows.dtype), rows)
-    if known is rows:
-        runtime, portable_and_mapped = torch.cuda.cudart(), 3
-        if rows.is_pinned():
-            return rows
-        torch.cuda.check_error(runtime.cudaHostRegister(rows.data_ptr(), rows.nbytes, portable_and_mapped))
-        weakref.finalize(rows, _unlock, rows.numpy().ctypes.data, rows.untyped_storage())
-    return known
+    with _LOCKING:  # Pages can be locked only once, so two fits of one array share the lock.
+        rows = _LOCKED.setdefault((rows.data_ptr(), rows.shape, rows.dtype), rows)
+        if not INTERPRETED and not rows.is_pinned():
+            status = torch.cuda.cudart().cudaHostRegister(rows.data_ptr(), rows.nbytes, _PORTABLE_AND_MAPPED)
+            torch.cuda.check_error(status)
+            weakref.finalize(rows, _unlock, rows.untyped_storage())
+    return rows
 
 
-def _unlock(address: int, _memory: torch.UntypedStorage) -> None:
+def _unlock(memory: torch.UntypedStorage) -> None:
     torch.cuda.synchronize()
-    torch.cuda.cudart().cudaHostUnregister(address)
+    torch.cuda.cudart().cudaHostUnregister(memory.data_ptr())
