@@ -17,6 +17,12 @@ from sklearn.metrics import adjusted_rand_score
 
 import leiju
 
+
+class LastColumnCoded(leiju.KPrototypes):
+    def fit(self, X, y=None, sample_weight=None):
+        return super().fit(X, y, -1, sample_weight)
+
+
 # Each makes an estimator that finds the three groups of `blobs`, when the rows are multiplied by `unit`.
 SUBJECTS = {
     "KMeans": lambda unit=1: leiju.KMeans(3, random_state=0),
@@ -24,16 +30,28 @@ SUBJECTS = {
     "KMeans, outliers": lambda unit=1: leiju.KMeans(3, outliers=8, random_state=0),
     "KMeans, sampled": lambda unit=1: leiju.KMeans(3, sample_size=60, assign="continue", random_state=0),
     "KMedoids": lambda unit=1: leiju.KMedoids(3, random_state=0),
+    "KMedoids, alternate": lambda unit=1: leiju.KMedoids(3, method="alternate", random_state=0),
+    "KMedoids, sampled": lambda unit=1: leiju.KMedoids(3, sample_size=60, random_state=0),
     "KModes": lambda unit=1: leiju.KModes(3, random_state=0),
+    "KPrototypes": lambda unit=1: LastColumnCoded(3, random_state=0),
     "MiniBatchKMeans": lambda unit=1: leiju.MiniBatchKMeans(3, random_state=0),
     "BisectingKMeans": lambda unit=1: leiju.BisectingKMeans(3, random_state=0),
     "FuzzyCMeans": lambda unit=1: leiju.FuzzyCMeans(3, random_state=0),
+    "Agglomerative, Ward": lambda unit=1: leiju.AgglomerativeClustering(3),
+    "Agglomerative, single": lambda unit=1: leiju.AgglomerativeClustering(3, linkage="single"),
+    "Agglomerative, average": lambda unit=1: leiju.AgglomerativeClustering(3, linkage="average"),
+    "Agglomerative, centroid": lambda unit=1: leiju.AgglomerativeClustering(3, linkage="centroid"),
+    "Agglomerative, Genie": lambda unit=1: leiju.AgglomerativeClustering(3, linkage="genie"),
+    "Divisive, DIANA": lambda unit=1: leiju.DivisiveClustering(3),
+    "Divisive, bisecting": lambda unit=1: leiju.DivisiveClustering(3, method="bisecting"),
     "KNeighborsClassifier": lambda unit=1: leiju.KNeighborsClassifier(),
     "MeanDistanceClassifier": lambda unit=1: leiju.MeanDistanceClassifier(),
 }
 
 EXEMPT = {
+    ("KMedoids, sampled", "repeated_or_absent"): "a sample of weighted rows is not the sample of their copies",
     ("KModes", "bad_values"): "NaN is a gap, which is a category",
+    ("KPrototypes", "bad_values"): "NaN is a gap, which is left out",
     ("KNeighborsClassifier", "distinct_rows"): "it is told the classes",
     ("MeanDistanceClassifier", "distinct_rows"): "it is told the classes",
 }

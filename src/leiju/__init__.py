@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from leiju import hierarchy as hierarchy
     from leiju import metrics as metrics
     from leiju import plot as plot
     from leiju.centroid.bisecting import BisectingKMeans as BisectingKMeans
@@ -20,12 +21,13 @@ if TYPE_CHECKING:
     from leiju.centroid.modes.estimators import KPrototypes as KPrototypes
     from leiju.classify.mean_distance import MeanDistanceClassifier as MeanDistanceClassifier
     from leiju.classify.neighbours import KNeighborsClassifier as KNeighborsClassifier
+    from leiju.divisive.estimator import DivisiveClustering as DivisiveClustering
     from leiju.hierarchy.estimator import AgglomerativeClustering as AgglomerativeClustering
     from leiju.hierarchy.functions import linkage as linkage
     from leiju.jobs.segmentation import cluster as cluster
     from leiju.selection.cluster_count import choose_k as choose_k
 
-_SUBMODULES = ("metrics", "plot")
+_SUBMODULES = ("hierarchy", "metrics", "plot")
 _HOMES = {
     "BisectingKMeans": "centroid.bisecting",
     "MiniBatchKMeans": "centroid.minibatch",
@@ -37,6 +39,7 @@ _HOMES = {
     "k_means": "centroid.functions",
     "kmeans_plusplus": "centroid.functions",
     "AgglomerativeClustering": "hierarchy.estimator",
+    "DivisiveClustering": "divisive.estimator",
     "linkage": "hierarchy.functions",
     "KNeighborsClassifier": "classify.neighbours",
     "MeanDistanceClassifier": "classify.mean_distance",

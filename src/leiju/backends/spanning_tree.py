@@ -22,6 +22,8 @@ from leiju.kernels.union_find import number_sets
 
 Floats = NDArray[np.float64]
 
+NO_DISTANCE = "Some rows have no finite distance between them: they have too many gaps, or values that overflow."
+
 _MOST_COLUMNS_UNLISTED = 4  # Up to here, a search of the kd-tree costs less than keeping lists of neighbours.
 _LISTED = 8
 _NO_LISTS = Neighbours(np.empty((0, 0)), np.empty((0, 0), np.intp))
@@ -62,7 +64,7 @@ def _grow(cores: Floats, known: Neighbours, search: Callable[[Forest], object]) 
         search(forest)
         parents, done = np.arange(count), size - count
         if not boruvka.add_edges(forest, parents, np.full(count, -1), edges.ends[done:], edges.lengths[done:]):
-            raise ValueError("Some rows have no finite distance to the rest: they have too many gaps, or overflow.")
+            raise ValueError(NO_DISTANCE)
         count = number_sets(parents)
         run_spans(boruvka.renumber, tasks, forest.components, parents)
     return edges

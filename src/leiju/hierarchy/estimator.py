@@ -53,7 +53,7 @@ class AgglomerativeClustering(TreeModel):
     >>> from leiju import AgglomerativeClustering
     >>> model = AgglomerativeClustering(2).fit([[0], [1], [10], [12], [15]])
     >>> model.labels_, model.cut(n_clusters=3), model.predict([[2]])
-    (array([1, 1, 0, 0, 0]), array([2, 2, 0, 0, 1]), array([1]))
+    (array([1, 1, 0, 0, 0]), array([1, 1, 0, 0, 2]), array([1]))
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from leiju.backends import room
 from leiju.backends.pairs import Pairs, for_kernels
-from leiju.backends.spanning_tree import Edges
+from leiju.backends.spanning_tree import NO_DISTANCE, Edges
+from leiju.kernels.distances import NanEuclidean
 from leiju.kernels.memory import read_only
 from leiju.kernels.merging.matrix import STEP, Slots, copy_triangle, merge_in_matrix, weigh_for_ward
 from leiju.kernels.merging.members import Members, write_linkages, write_pairs
@@ -37,9 +38,9 @@ def _new_triangle(size: int, make: Callable[[int], Floats] = np.empty) -> Triang
         return Triangle.condensed(make(needed // 8), size)
     except MemoryError:
         raise MemoryError(
-            f"This linkage needs {needed / 1e9:,.1f} GB for the distances between {size:,} clusters, which is more than "
-            "is available. 'single' and 'genie' take linear memory from any input, as do 'ward', 'centroid' and "
-            "'median' from dense vectors."
+            f"This linkage needs {needed / 1e9:,.1f} GB for the distances between {size:,} clusters, which is more "
+            "than is available. 'single' and 'genie' take linear memory from any input, as do 'ward', 'centroid' "
+            "and 'median' from dense vectors."
         ) from None
 
 
@@ -51,6 +52,8 @@ def all_distances(pairs: Pairs, *, squared: bool = False) -> Triangle:
         lambda start, stop: write_pairs(start, stop, pairs.distance, new_panel(rows), rows, squared, triangle),
         [(start, min(start + _BAND, size)) for start in range(0, size, _BAND)],
     )
+    if isinstance(pairs.distance, NanEuclidean) and np.isnan(triangle.values).any():
+        raise ValueError(NO_DISTANCE)
     return triangle
 
 
@@ -79,7 +82,7 @@ def merge_all(size: int, batch: int, merge: Callable[[int, int, NDArray[np.intp]
     for start in range(0, size - 1, batch):
         stop = min(start + batch, size - 1)
         if merge(start, stop, *edges) < stop:
-            raise ValueError("Some rows have no finite distance to the rest: they have too many gaps, or overflow.")
+            raise ValueError(NO_DISTANCE)
     return edges
 
 

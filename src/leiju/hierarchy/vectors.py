@@ -31,6 +31,7 @@ Numbers = NDArray[np.intp]
 
 _FEWEST_FOR_ROUNDS = 500
 _SMALL_MATRIX = 1500  # Clusters.
+_MATRIX_OVER_ROWS = 4  # A matrix that takes no more than so many times the rows' memory is worth having.
 _USELESS_TREE = 0.6  # The share of the centres that a search meets.
 _ROUND_OVERHEAD = 25  # For each cluster, in centres met.
 _ENTRY_PRICE = 100  # The cycles that it is worth spending to keep one entry out of the matrix.
@@ -181,7 +182,7 @@ def merge_vectors(rule: int, pairs: Pairs, weights: Floats) -> Edges:
     fresh = firsts == np.arange(len(firsts))
     distinct, copies = np.flatnonzero(fresh), np.flatnonzero(~fresh)
     rows, weights = pairs.references.take(distinct, axis=0), np.bincount(firsts, weights)[distinct]
-    if len(distinct) < _FEWEST_FOR_ROUNDS:
+    if len(rows) < _FEWEST_FOR_ROUNDS or triangle_bytes(len(rows)) <= _MATRIX_OVER_ROWS * 8 * rows.size:
         ends, lengths = merge_matrix(
             rule, all_distances(Pairs(pairs.distance, rows, rows), squared=rule >= WARD), weights
         )

@@ -17,7 +17,7 @@ from leiju.plot import figures
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-__all__ = ["curves", "drivers", "elbow", "profile", "scatter", "steps"]
+__all__ = ["curves", "dendrogram", "drivers", "elbow", "profile", "scatter", "steps"]
 
 
 def scatter(result: Any) -> "Figure":
@@ -66,6 +66,39 @@ def steps(model: Any, X: Any) -> "Figure":
     from leiju.plot.animation import animate
 
     return _figure(animate(model, X))
+
+
+def dendrogram(
+    tree: Any, labels: Any = None, *, n_clusters: int | None = None, height: float | None = None, leaves: int = 60
+) -> "Figure":
+    """Draw a tree of clusters, with a line at the cut and a colour for each cluster.
+
+    Parameters
+    ----------
+    tree : fitted estimator, merge table, or the result of `leiju.cluster` with a hierarchical method
+    labels : sequence, optional
+        A name for each row.
+    n_clusters, height : optional
+        Where to cut. By default an estimator's own cut, and none for a merge table.
+    leaves : int, default=60
+        The most branches to draw. Below the last merges, each is folded into the number of its rows.
+
+    Examples
+    --------
+    >>> import leiju
+    >>> figure = leiju.plot.dendrogram(leiju.linkage([[0], [1], [5]]), ["a", "b", "c"], n_clusters=2)
+    >>> figure.layout.xaxis.ticktext, figure.layout.shapes[0].y0
+    (('c', 'a', 'b'), 2.5)
+    """
+    from leiju.hierarchy.outline import outline_of
+    from leiju.plot import trees
+
+    summary = _summary(tree)
+    if not isinstance(summary, dict):
+        return _figure(trees.dendrogram(outline_of(tree, leaves, labels, n_clusters, height), "en"))
+    if not summary.get("tree") or labels is not None or (n_clusters, height, leaves) != (None, None, 60):
+        raise ValueError("A result has a dendrogram only if its method is hierarchical, and only as in its report.")
+    return _figure(trees.dendrogram(summary["tree"], summary["lang"]))
 
 
 def _summary(result: Any) -> figures.Summary:

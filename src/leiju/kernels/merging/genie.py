@@ -45,8 +45,9 @@ def _spread(census: Census, size: int, clusters: int, rows: int) -> int:
 def order_edges(ends: Numbers, zeros: int, threshold: float, census: Census, nexts: Numbers, order: Numbers) -> None:
     """Take the shortest edge left; but while the sizes' Gini index is above the threshold, that of a smallest cluster.
 
-    The first `zeros` edges join equal rows, and come first whatever the sizes. `nexts` links the edges left, and starts as 1, 2, ... with 0 last, where the head is. Sizes only grow, so an edge that
-    touches no smallest cluster need not be looked at again until the smallest size changes.
+    The first `zeros` edges join equal rows, and come first whatever the sizes. `nexts` links the edges left, and starts
+    as 1, 2, ... with 0 last, where the head is. Sizes only grow, so an edge that touches no smallest cluster need not
+    be looked at again until the smallest size changes.
     """
     rows, head = 0, len(ends)
     spread, smallest, cursor = 0, 1, head

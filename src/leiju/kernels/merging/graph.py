@@ -58,7 +58,7 @@ def link_all(rule: int, graph: Graph) -> None:
 
 @inline
 def _merge(rule: int, graph: Graph, a: int, b: int) -> None:
-    """Give b the edges of both. Two edges to one cluster become one; a lone edge keeps its length, unless centres rule."""
+    """Give b the edges of both. Two edges to one cluster become one; without centres, a lone edge stays as it is."""
     lists, first, second = (graph.heads[b], graph.heads[a]), graph.weights[a], graph.weights[b]
     unite(rule, graph.centres, graph.weights, b, a)
     graph.heads[a] = graph.heads[b] = -1

@@ -65,7 +65,7 @@ def write_pairs(start: int, stop: int, distance: Distance, panel: Any, rows: Any
 
 @inline
 def _pour(rule: int, panel: Any, members: Members, cluster: int, left: int, totals: Any, out: Triangle) -> None:
-    """Add a cluster's totals against the rows of a panel to its entries for their clusters. The tile's row 0 is spent."""
+    """Add a cluster's totals against a panel's rows to its entries for their clusters. It spends the tile's top."""
     offset, width = out.offsets[cluster], min(WIDTH, len(members.labels) - left)
     if rule != COMPLETE:
         totals = totals * load_first(members.shares, left, width, WIDTH)
@@ -83,7 +83,7 @@ def _pour(rule: int, panel: Any, members: Members, cluster: int, left: int, tota
 def write_linkages(
     start: int, stop: int, rule: int, distance: Distance, panel: Any, members: Members, out: Triangle
 ) -> None:
-    """Fill some rows of the clusters' triangle, which starts as zeros. Panels lie on a fixed grid, and so do the sums."""
+    """Fill some rows of the clusters' triangle, which starts as zeros. Panels, and so sums, lie on a fixed grid."""
     size, top, bottom = len(members.labels), members.starts[start], members.starts[stop]
     for left in range(top - top % WIDTH, size, WIDTH):
         last, totals = min(bottom, left + pack_span(distance, panel, members.rows, left, size)), splat(0.0, WIDTH)

@@ -1,4 +1,4 @@
-"""A priority queue over n slots. Their keys lie in the second half of an array, and entry i is the lesser of 2i, 2i + 1."""
+"""A priority queue of slots: their keys are an array's second half, and entry i is the lesser of 2i and 2i + 1."""
 
 import numpy as np
 from numpy.typing import NDArray
