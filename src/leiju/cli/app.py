@@ -35,6 +35,10 @@ def cluster(
     out: Annotated[Path | None, Parameter(alias="-o", group=_MAIN)] = None,
     k: Annotated[int | None, Parameter(name="-k", group=_MAIN)] = None,
     method: Annotated[str, Parameter(group=_MAIN, help=f"One of {', '.join(['auto', *METHODS])}.")] = "auto",
+    metric: Annotated[str | None, Parameter(group=_MAIN)] = None,
+    init: Annotated[str | None, Parameter(group=_MAIN)] = None,
+    device: Annotated[str | None, Parameter(group=_MAIN)] = None,
+    outliers: Annotated[bool, Parameter(group=_MAIN)] = False,
     format: Annotated[Literal["csv", "xlsx", "parquet"], Parameter(group=_MAIN)] = "csv",
     run: Annotated[RunOptions | None, Parameter(name="*", group=_MAIN)] = None,
     features: Annotated[FeatureOptions | None, Parameter(name="*", group=_FEATURES)] = None,
@@ -50,12 +54,21 @@ def cluster(
         The folder to write to. By default NAME_segments, after the file's name.
     k
         The number of segments. By default the one with the best silhouette.
+    metric
+        The distance: euclidean or cosine for kmeans; manhattan and others too for kmedoids.
+    init
+        How the method starts, such as random or farthest for kmeans.
+    device
+        cuda fits the final segments of kmeans or fuzzy on a GPU.
+    outliers
+        Keep far-off rows out of the segments of kmeans, and give them the cluster -1.
     format
         The format of the labels file.
     """
     settings = {name: value for part in (run, features, reading) if part for name, value in asdict(part).items()}
     with Terminal(settings.get("lang")) as terminal:
-        settings |= {"k": k, "method": method, "lang": terminal.lang}
+        settings |= {"k": k, "method": method, "metric": metric, "init": init, "device": device}
+        settings |= {"outliers": outliers, "lang": terminal.lang}
         Options(**settings)  # Mistakes are refused before the slow imports.
         from leiju.files.output import check_folder, file_names
 

@@ -60,6 +60,19 @@ def assign_roles(columns: Sequence[Column], options: FeatureOptions, numbers: Se
     return roles
 
 
+def as_labels(role: Role) -> Role:
+    """Make a column a category, for a method that takes nothing else."""
+    column = role.column.as_category()
+    if role.column.kind != "text" and len(column.levels) > MOST_LEVELS:
+        raise InputError(
+            f'This method takes only categories, and "{column.name}" has {len(column.levels):,} different values. '
+            "Use --method kprototypes, or --ignore.",
+            f'该方法只适用于类别，而 "{column.name}" 列有 {len(column.levels):,} 种不同的取值。'
+            "请改用 --method kprototypes，或用 --ignore 排除该列。",
+        )
+    return replace(role, column=column)
+
+
 def _role(column: Column, codes: list[float], wanted: bool, insisted: bool, quantity: bool) -> Role:
     if column.doubt and wanted:
         raise column.doubt

@@ -62,12 +62,21 @@ class CategoryStep:
     def width(self) -> int:
         return len(self.levels)
 
+    @property
+    def stretch(self) -> float:
+        return max(sum(share * (1 - share) for share in self.shares), 0.5) ** -0.5
+
     def encode(self, values: Vector, fenced: bool = True) -> NDArray[np.float64]:
         """Encode positions in `levels`; a position past their end is a rare level."""
         shares = np.array(self.shares)
         table = np.vstack([np.eye(self.width + 1, self.width) - shares, np.zeros(self.width)])
-        table /= np.sqrt(max(shares @ (1 - shares), 0.5))
+        table *= self.stretch
         return table[np.where(np.isnan(values), -1, np.minimum(values, self.width)).astype(np.intp)]
+
+    def decode(self, features: NDArray[np.float32]) -> Vector:
+        """Return the positions again. Only a row's own level is positive, and a gap has no negative one."""
+        positions = np.where(features.max(axis=1) > 0, features.argmax(axis=1), self.width)
+        return np.where(features.any(axis=1), positions, np.nan)
 
 
 Step = NumberStep | CategoryStep

@@ -112,8 +112,12 @@ def _separator(sample: str, given: str | None) -> str:
         rows = [row for row in islice(lines, 200) if "".join(row).strip()]
         cut = sum(len(row) > 1 for row in rows) / max(len(rows), 1)
         cells = [cell for row in rows for cell in row if cell]
-        if cut < 0.5 or (separator == " " and sum(shape_of(cell) is not None for cell in cells) < len(cells) / 2):
-            return 0  # Spaces part columns of numbers, not the words of a sentence.
+        if cut < 0.5:
+            return 0
+        if separator == " ":  # Spaces part even columns of numbers, not the words of a sentence or "70 kg".
+            even = len({sum(map(bool, row)) for row in rows[:-1]}) == 1
+            if not even or sum(shape_of(cell) is not None for cell in cells) < len(cells) / 3:
+                return 0
         # Commas cut "1,5;2,5" as well as semicolons do, but leave the other separator inside a cell.
         return cut + sum(not re.search("[\t;|,]", cell) or shape_of(cell) is not None for cell in cells) / len(cells)
 

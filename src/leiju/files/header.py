@@ -58,6 +58,8 @@ class Body:
     def is_more_header(self, row: Row) -> bool:
         """Tell a row of units or second names from a first data row that happens to say "pending"."""
         alike, unlike = self.match(row)
+        if filled(row) and all(cell.strip() in ("", "-") for cell in row):
+            return True
         recurs = any(row[j] and seen[fold(row[j])] > 1 for j, seen in self.labels.items())
         return bool(self.kinds) and not alike and not recurs and (len(set(unlike)) > 1 or any(map(_is_unit, unlike)))
 
@@ -83,7 +85,7 @@ def _locate(head: list[Row], body: Body) -> range:
     for i in range(1, min(_REACH, len(head) // 2 + 1, len(head))):
         # Names after an empty row begin the table proper, whatever stood above.
         fresh = not filled(head[i - 1]) and head[i] not in head[:i] and filled(head[i]) >= body.width
-        if fresh and body.is_names(head[i]) and not any(filled(row) >= body.width > 2 for row in head[:i]):
+        if fresh and body.is_names(head[i]) and sum(filled(row) >= body.width > 2 for row in head[:i]) <= 3:
             start = i
     first = next(i for i in range(start, len(head)) if filled(head[i]) >= body.width)
 

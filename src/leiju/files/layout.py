@@ -108,13 +108,13 @@ def _totals_and_footnotes(grid: Cells, rows: Rows, body: Body, blank: NDArray[np
     while end > tail.start and _is_footnote(grid[rows[end - 1]].tolist(), body, apart < end):
         end -= 1
 
-    suspects = set(range(tail.start, end))
+    suspects = {*range(tail.start, end), *range(min(end, 1))}
     for cells in grid.T[:3]:
         text = "\0".join(cells.tolist())
         for word in ("otal", "OTAL", "计", "計", "汇总"):
             if word in text:
                 suspects.update(np.flatnonzero(np.strings.find(cells[rows[:end]], word) >= 0).tolist())
-    usual = [j for j in range(grid.shape[1]) if body.kinds.get(j) != "number" and all(grid[rows[: min(end, 3)], j])]
+    usual = [j for j in range(grid.shape[1]) if body.kinds.get(j) != "number" and all(grid[rows[1 : min(end, 4)], j])]
     found: list[int] = []
     for i in sorted(suspects):
         row = grid[rows[i]].tolist()
@@ -150,13 +150,16 @@ def _stands_alone(grid: Cells, above: Rows, row: list[str], label: str) -> bool:
 
 
 def _adds_up(grid: Cells, rows: Rows, i: int, totals: list[int], body: Body) -> bool:
-    """Tell whether most numbers in a row are the sums of the rows above, or of those since the last total."""
+    """Tell whether most numbers in a row are the sums of the rows above, or of those since the last total.
+
+    The first row is compared with all those below it.
+    """
     since = totals[-1] + 1 if totals else 0
     # A subtotal stands close to its rows; only near the end is it worth adding up the whole table.
     start = 0 if i >= len(rows) - _TAIL else since
-    if i - start < 2 or (i - start > 10_000 and i < len(rows) - _TAIL):
+    above = np.setdiff1d(np.arange(start, i), totals) if i else np.arange(1, len(rows))
+    if len(above) < 2 or (len(above) > 10_000 and 0 < i < len(rows) - _TAIL):
         return False
-    above = np.setdiff1d(np.arange(start, i), totals)
     columns = [j for j, kind in body.kinds.items() if kind == "number" and not is_gap(grid[rows[i], j])][:4]
     agree = 0
     for j in columns:

@@ -18,7 +18,7 @@ from leiju.notes import InputError, listing
 Mark = Literal["point", "comma"]
 
 _GAP = re.compile(
-    r"[-–—?.*/#_\s]*|n\.?[/.]?a\.?|nan|nat|<na>|null|none|nil|\\n|missing|unknown|\(blank\)|#[a-z/0]+[!?]?"
+    r"[-–—?.*/#_\s]*|n\.?[/.]?a\.?|nan|[+-]?(?:inf|infinity|∞)|nat|<na>|null|none|nil|\\n|missing|unknown|\(blank\)|#[a-z/0]+[!?]?"
     r"|无|無|空|暂无|暫無|缺失|缺考|未知|不详|不詳",
     re.IGNORECASE,
 )
@@ -173,6 +173,8 @@ def _parse(text: str) -> Shape | None:
         marks = ("comma",) if "," in match["body"] else ("point",) if "." in match["body"] else marks
     if not marks:
         return None
+    if match["unit"] and "9" * 8 in match["body"] and not UNIT.fullmatch(match["unit"]):
+        return None  # An identifier with a check letter.
     unit = match["currency"] or match["unit"] or ""
     if unit.isascii() and unit.isalpha() and not re.fullmatch(_CURRENCY, unit):
         unit = unit.lower().removesuffix("s") if len(unit) > 2 else unit.lower()

@@ -29,7 +29,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Table:
             f"无法读取工作簿，文件可能已损坏或设有密码（{error}）。",
         ) from None
     grid = pack([as_text(cell) for cell in row] for row in rows)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in (merges and sheet.merged_cell_ranges) or ():
         if left == right < grid.shape[1] and top < len(grid):  # A cell merged downward belongs to each of its rows.
             grid[top : bottom + 1, left] = grid[top, left]
     table = tidy(grid, options)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from leiju.columns import Column
 from leiju.describe.chart import chart, chart_rows
@@ -13,7 +14,7 @@ from leiju.describe.names import name_segments
 from leiju.describe.profiles import Profile, profile, traits, variance_between
 from leiju.describe.rows import place_rows
 from leiju.describe.rules import find_rule
-from leiju.features.preparation import Preparation
+from leiju.features.preparation import Points, Preparation
 from leiju.jobs.fitting import Fit
 from leiju.notes import Language, shorten
 from leiju.selection.verdict import centres_of, margins
@@ -33,6 +34,10 @@ class Findings:
         lines: NDArray[np.intp],
         lang: Language,
     ) -> None:
+        self._aside = [column.take(~fit.inside) for column in used], lines[~fit.inside]
+        if not fit.inside.all():
+            used, others = ([column.take(fit.inside) for column in group] for group in (used, others))
+            lines = lines[fit.inside]
         self.fit, self.preparation, self.used, self.lines, self.lang = fit, preparation, used, lines, lang
         self.weights = {step.name: step.weight for step in preparation.steps}
         self.centres = centres_of(fit.features, fit.labels)
@@ -116,26 +121,31 @@ class Findings:
         return [{"column": name, "share": shares[name]} for name in sorted(shares, key=lambda n: -round(shares[n], 6))]
 
     def unusual(self) -> list[dict[str, Any]]:
-        rows = np.flatnonzero(self.outlier)
-        return [self._unusual(row) for row in rows[np.argsort(-self.strangeness[rows], kind="stable")[:_UNUSUAL]]]
-
-    def _unusual(self, row: int) -> dict[str, Any]:
-        segment = self.fit.labels[row]
-        offsets = (self.unfenced[row] - self.centres[segment]) ** 2
-        parts = [
-            offsets[block].sum() * ~np.isnan(c.values[row])
-            for c, block in zip(self.used, self.preparation.blocks, strict=True)
+        """Return the farthest outliers, beginning with those that were set aside, each beside its nearest segment."""
+        columns, lines = self._aside
+        features = self.preparation.encode([column.values for column in columns], fenced=False)
+        distances = cdist(features, self.centres)
+        found = [
+            self._unusual(columns, features, row, distances[row].argmin()) | {"row": lines[row]}
+            for row in np.argsort(-distances.min(axis=1), kind="stable")[:_UNUSUAL]
         ]
-        column = self.used[int(np.argmax(parts))]
-        commonest = max((p for p in self.profiles if p.column is column), key=lambda p: p.means[segment])
+        rows = np.flatnonzero(self.outlier)
+        return found + [
+            self._unusual(self.used, self.unfenced, row, self.fit.labels[row]) | {"row": self.lines[row]}
+            for row in rows[np.argsort(-self.strangeness[rows], kind="stable")[: _UNUSUAL - len(found)]]
+        ]
+
+    def _unusual(self, columns: Sequence[Column], features: Points, row: int, segment: int) -> dict[str, Any]:
+        offsets = np.add.reduceat(
+            (features[row] - self.centres[segment]) ** 2, [b.start for b in self.preparation.blocks]
+        )
+        column = columns[np.argmax(offsets * [not np.isnan(column.values[row]) for column in columns])]
+        usual = max((p for p in self.profiles if p.column.name == column.name), key=lambda p: p.means[segment])
         return {
-            "row": self.lines[row],
             "cluster": segment,
             "column": column.name,
             "value": shorten(column.show(column.values[row]), 20),
-            "usual": shorten(
-                commonest.level or "" if commonest.medians is None else column.show(commonest.medians[segment]), 20
-            ),
+            "usual": shorten(str(usual.level) if usual.medians is None else column.show(usual.medians[segment]), 20),
         }
 
     def map(self, seed: int) -> dict[str, Any]:

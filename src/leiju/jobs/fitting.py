@@ -1,40 +1,42 @@
 """Choose the number of segments, fit them, and test how far they can be trusted."""
 
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.base import clone
 
 from leiju.columns import Column
 from leiju.describe.stability import SHAKY, stability
 from leiju.features.preparation import Points, Preparation
 from leiju.features.steps import Vector
-from leiju.jobs.methods import METHODS
+from leiju.jobs.estimators import make_estimator
 from leiju.jobs.options import Options
+from leiju.jobs.settling import ChosenBy, settle_k
 from leiju.metrics import silhouette_score
 from leiju.notes import InputError, Note, Progress
 from leiju.selection.cluster_count import Choice, choose_k
 from leiju.selection.verdict import Verdict, judge
 
 Labels = NDArray[np.intp]
-ChosenBy = Literal["user", "silhouette", "strays", "clearer", "slicing"]
 
 _TEST_ROWS = 3_000
-_MOST_SLICES = 6
-_RIVAL = 0.7
 
 
 @dataclass(frozen=True)
 class Fit:
-    """Segments numbered from the largest down, and the evidence about them."""
+    """Segments numbered from the largest down, and the evidence about them.
 
-    method: str
+    `inside` marks the rows that were not set aside as outliers. The other arrays cover only those.
+    """
+
+    inside: NDArray[np.bool_]
     features: Points
     labels: Labels
+    memberships: NDArray[np.float64] | None
     choice: Choice
     chosen_by: ChosenBy
     silhouette: float | None
@@ -44,15 +46,16 @@ class Fit:
 
 
 def fit_segments(columns: Sequence[Column], preparation: Preparation, options: Options, progress: Progress) -> Fit:
-    name = "kmeans" if options.method == "auto" else options.method
-    method, generator = METHODS[name], np.random.default_rng(options.seed)
+    estimator, generator = make_estimator(options, preparation), np.random.default_rng(options.seed)
     features = preparation.encode([column.values for column in columns])
     points = preparation.project(features)
     _check_enough_rows(points, options.k or 2)
 
+    def fitted(rows: Points, k: int, **settings: Any) -> Any:
+        return clone(estimator).set_params(n_clusters=min(k, len(rows)), **settings).fit(rows)
+
     def label(rows: Points, k: int) -> Labels:
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # A sample may repeat its rows.
-            return method.build(min(k, len(rows)), options).fit_predict(rows)
+        return fitted(rows, k).labels_
 
     tested = np.sort(generator.choice(len(points), min(len(points), _TEST_ROWS), replace=False))
 
@@ -69,49 +72,37 @@ def fit_segments(columns: Sequence[Column], preparation: Preparation, options: O
         progress(Note(f"Trying numbers of segments ({done}/{total})", f"尝试不同的组数（{done}/{total}）"))
 
     progress(Note("Trying numbers of segments", "尝试不同的组数"))
-    choice = choose_k(points, method.build(2, options), random_state=options.seed, progress=report)
+    choice = choose_k(
+        points, estimator, sample_size=options.chosen_method.search_rows, random_state=options.seed, progress=report
+    )
     chosen_by: ChosenBy
     if options.k:
         k, chosen_by, verdict = options.k, "user", test(options.k)
     else:
-        k, chosen_by, verdict = _settle(choice, test, lambda k: _only_strays(label(points[tested], k)))
+        k, chosen_by, verdict = settle_k(choice, points[tested], cache(partial(label, points[tested])), test)
 
     progress(Note(f"Fitting {k} segments", f"正在分成 {k} 组"))
-    labels = _largest_first(label(points, k))
-    scored = slice(None) if choice.sample is None else choice.sample
-    kinds = len(np.unique(labels[scored]))
-    silhouette = float(silhouette_score(points[scored], labels[scored])) if 1 < kinds < len(labels[scored]) else None
+    model = fitted(points, k, **{name: value for name in ("device", "outliers") if (value := getattr(options, name))})
+    inside = model.labels_ >= 0
+    scored = np.flatnonzero(inside) if choice.sample is None else choice.sample[inside[choice.sample]]
+    silhouette = None
+    if 1 < len(np.unique(model.labels_[scored])) < len(scored):
+        silhouette = float(
+            silhouette_score(points[scored], model.labels_[scored], metric=options.metric or "euclidean")
+        )
+    if not inside.all():
+        features, points = features[inside], points[inside]
+    found, first, labels, sizes = np.unique(
+        model.labels_[inside], return_index=True, return_inverse=True, return_counts=True
+    )
+    order = np.lexsort((first, -sizes))
+    labels = np.argsort(order)[labels]
+    memberships = model.membership_[:, found[order]] if hasattr(model, "membership_") else None
     progress(Note("Testing their stability", "检验各组的稳定性"))
     overlaps = stability(labels, lambda rows: label(points[rows], k), generator)
     if verdict.verdict == "clear" and np.mean([(overlap or 0) < SHAKY for overlap in overlaps]) >= 0.5:
         verdict = verdict._replace(verdict="weak")
-    return Fit(name, features, labels, choice, chosen_by, silhouette, verdict, len(tested), overlaps)
-
-
-def _settle(
-    choice: Choice, test: Callable[[int], Verdict], only_strays: Callable[[int], bool]
-) -> tuple[int, ChosenBy, Verdict]:
-    """Take the k with the best silhouette, unless its segments are not worth having and another k's are."""
-    scores = dict(zip(choice.ks.tolist(), np.nan_to_num(choice.silhouettes, nan=-1).tolist(), strict=True))
-    ranked = sorted(scores, key=lambda k: -scores[k])
-    best = next((k for k in ranked if not only_strays(k)), ranked[0])
-    verdict = test(best)
-    if verdict.verdict != "clear":
-        # The silhouette also rewards slicing a real group along a column of noise. A rival peak may not do that.
-        peaks = [k for k in ranked if k == 2 or scores[k] >= max(scores.get(k - 1, -1), scores.get(k + 1, -1))]
-        for k in [k for k in peaks if k < best and scores[k] > _RIVAL * scores[best]][:3]:
-            if not only_strays(k) and (rival := test(k)).verdict == "clear":
-                return k, "clearer", rival
-    if verdict.verdict == "none" and best > _MOST_SLICES:
-        # Where there are no groups the silhouette's peak is an accident, and a few slices serve better than many.
-        k = next((k for k in ranked if k <= _MOST_SLICES and not only_strays(k)), _MOST_SLICES)
-        return k, "slicing", test(k)
-    return best, "silhouette" if best == ranked[0] else "strays", verdict
-
-
-def _only_strays(labels: Labels) -> bool:
-    """Tell whether a split does no more than set a few outliers apart from everything else."""
-    return len(labels) - np.bincount(labels).max() < max(min(5, len(labels) / 8), len(labels) / 200)
+    return Fit(inside, features, labels, memberships, choice, chosen_by, silhouette, verdict, len(tested), overlaps)
 
 
 def _check_enough_rows(points: NDArray[Any], k: int) -> None:
@@ -124,8 +115,3 @@ def _check_enough_rows(points: NDArray[Any], k: int) -> None:
         f"{k} segments cannot be made from {len(seen):,} different rows.",
         f"只有 {len(seen):,} 行互不相同，无法分成 {k} 组。",
     )
-
-
-def _largest_first(labels: Labels) -> Labels:
-    _, first, inverse, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
-    return np.argsort(np.lexsort((first, -sizes)))[inverse]

@@ -3,13 +3,13 @@
 import re
 import shlex
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Integral
 from typing import Any, Literal, Self, get_args, get_origin
 
 from leiju.features.options import FeatureOptions
 from leiju.files.options import ReadOptions
-from leiju.jobs.methods import METHODS
+from leiju.jobs.methods import METHODS, Method
 from leiju.notes import InputError, Language
 
 MOST_SEGMENTS = 200
@@ -37,6 +37,30 @@ class Options(ReadOptions, FeatureOptions, RunOptions):
 
     k: int | None = None
     method: str = "auto"
+    metric: str | None = None
+    init: str | None = None
+    device: str | None = None
+    outliers: bool = False
+
+    def suited_to(self, only_categories: bool) -> Self:
+        """Settle "auto": k-modes for a table of categories, unless an option needs k-means."""
+        if self.method == "auto" and only_categories and not self.init and not self._unfit(METHODS["kmodes"]):
+            return replace(self, method="kmodes")
+        return self
+
+    def _unfit(self, method: Method) -> list[str]:
+        """Return the options that were given and that a method cannot honour."""
+        names = {"metric", "init", "device", "outliers"} - set(method.settings)
+        names |= {"points": set(), "both": {"pca"}, "categories": {"pca", "weights", "number"}}[method.takes]
+        return sorted(name for name in names if getattr(self, name) not in (None, False))
+
+    @property
+    def method_name(self) -> str:
+        return "kmeans" if self.method == "auto" else self.method
+
+    @property
+    def chosen_method(self) -> Method:
+        return METHODS[self.method_name]
 
     @classmethod
     def from_python(cls, given: Mapping[str, Any]) -> Self:
@@ -66,6 +90,16 @@ class Options(ReadOptions, FeatureOptions, RunOptions):
         if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**32):
             raise InputError(
                 "--seed must be a whole number from 0 to 2^32 - 1.", "--seed 必须是 0 到 2^32 - 1 之间的整数。"
+            )
+        if unfit := self._unfit(self.chosen_method):
+            raise InputError(
+                f"--{unfit[0]} does not apply to --method {self.method_name}.",
+                f"--{unfit[0]} 不适用于 --method {self.method_name}。",
+            )
+        if self.metric in ("precomputed", "haversine"):
+            raise InputError(
+                f"--metric {self.metric} does not apply to prepared columns.",
+                f"--metric {self.metric} 不适用于处理后的列。",
             )
 
     def command(self, path: str | None) -> str:

@@ -3,6 +3,7 @@
 import html
 import json
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -20,6 +21,11 @@ from leiju.report.page import render
 ADDED_COLUMNS = ("cluster", "cluster_name", "confidence", "outlier")
 
 
+def is_added(name: str) -> bool:
+    """Tell whether a column has a name that the labels file uses for its own."""
+    return name in ADDED_COLUMNS or re.fullmatch(r"membership_\d+", name) is not None
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
     """The segments of a table. In Jupyter it shows itself as the report.
@@ -32,6 +38,8 @@ class Result:
         0 on the border with another segment, and 1 as far from it as the segment's centre. Not a probability.
     outliers : ndarray of bool, of shape (n,)
         Whether each row lies far from the rest of its segment.
+    memberships : ndarray of shape (n, k), or None
+        For a soft method, the part of each row that belongs to each segment.
     summary : dict
         All that the report shows, as in `summary.json`.
     preparation : Preparation
@@ -41,6 +49,7 @@ class Result:
     labels: NDArray[np.intp]
     confidence: NDArray[np.float64]
     outliers: NDArray[np.bool_]
+    memberships: NDArray[np.float64] | None
     summary: dict[str, Any]
     preparation: Preparation
     _table: Table
@@ -79,10 +88,12 @@ class Result:
 
     def _labelled(self) -> Table:
         """Return the table with our columns added. Columns of the input with the same names give way."""
-        own = [f"{name}_input" if fold(name) in ADDED_COLUMNS else name for name in self._table.names]
+        own = [f"{name}_input" if is_added(fold(name)) else name for name in self._table.names]
         names = np.array([*self.names, ""], TEXT)[self.labels]
         added = [self.labels, names, self.confidence.round(3), self.outliers.astype(np.intp)]
-        return Table(distinct_names([*own, *ADDED_COLUMNS])[0], [*self._table.cells, *added], self._table.lines)
+        parts = [] if self.memberships is None else list(self.memberships.T.round(4))
+        header = distinct_names([*own, *ADDED_COLUMNS, *(f"membership_{i}" for i in range(len(parts)))])[0]
+        return Table(header, [*self._table.cells, *added, *parts], self._table.lines)
 
     def _json(self) -> str:
         """Indent everything but the map's thousands of points."""

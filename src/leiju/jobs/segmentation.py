@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
@@ -11,19 +12,20 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from leiju.columns import find_columns
+from leiju.features.options import FeatureOptions
 from leiju.features.preparation import Preparation, explain, fit_preparation
-from leiju.features.roles import Role, assign_roles
+from leiju.features.roles import Role, as_labels, assign_roles
 from leiju.files.kinds import read_columns
 from leiju.files.sources import read_table
 from leiju.files.table import Table
 from leiju.jobs.findings import Findings
 from leiju.jobs.fitting import Fit, fit_segments
-from leiju.jobs.methods import METHODS
 from leiju.jobs.options import Options
-from leiju.jobs.result import ADDED_COLUMNS, Result
+from leiju.jobs.result import ADDED_COLUMNS, Result, is_added
 from leiju.notes import InputError, Language, Note, Progress
 from leiju.report.wording import headline, reasons
 
@@ -70,13 +72,17 @@ def cluster(table: Any, *, progress: Progress | None = None, **options: Any) -> 
     settings = replace(settings, lang=settings.lang or _language(cells.names))
     tell(Note("Preparing the columns", "整理各列"))
     roles = _roles(cells, settings)
+    settings = settings.suited_to(only_categories=all(role.column.kind == "text" for role in roles if role.used))
     placed = _placeable(roles, settings)
     kept = [replace(role, column=role.column.take(placed)) for role in roles] if not placed.all() else roles
     used = [role for role in kept if role.used]
 
     # The matrix products here are small, and their last bits would otherwise depend on the number of threads.
-    with threadpool_limits(1, "blas"):
-        preparation, columns = fit_preparation(used, settings), [role.column for role in used]
+    # A sample with fewer distinct rows than k is no news to the user.
+    with threadpool_limits(1, "blas"), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        columns = [role.column for role in used]
+        equal = settings.chosen_method.takes == "categories"  # Such a method counts every mismatch alike.
+        preparation = fit_preparation(used, FeatureOptions(weights="equal") if equal else settings)
         fit = fit_segments(columns, preparation, settings, tell)
         tell(Note("Describing the segments", "描述各组"))
         others = [role.column for role in kept if role.describes and not role.used]
@@ -84,13 +90,21 @@ def cluster(table: Any, *, progress: Progress | None = None, **options: Any) -> 
         path = os.fspath(table) if isinstance(table, str | os.PathLike) else None
         summary = _summary(path, cells, roles, settings, fit, findings)
 
+    aside = np.flatnonzero(placed)[~fit.inside]
+    placed[aside] = False
+
     def spread(values: NDArray[Any], filler: float) -> NDArray[Any]:
-        full = np.full(len(placed), filler, values.dtype)
+        full = np.full((len(placed), *values.shape[1:]), filler, values.dtype)
         full[placed] = values
         return full
 
-    per_row = spread(fit.labels, -1), spread(findings.confidence, np.nan), spread(findings.outlier, False)
-    return Result(*per_row, summary, preparation, cells, Path(path).expanduser().absolute() if path else None)
+    outliers = spread(findings.outlier, False)
+    outliers[aside] = True
+    per_row = spread(fit.labels, -1), spread(findings.confidence, np.nan), outliers
+    memberships = None if fit.memberships is None else spread(fit.memberships, np.nan)
+    return Result(
+        *per_row, memberships, summary, preparation, cells, Path(path).expanduser().absolute() if path else None
+    )
 
 
 def _language(names: Sequence[str]) -> Language:
@@ -102,8 +116,13 @@ def _roles(table: Table, options: Options) -> list[Role]:
     if len(table.lines) < 3:
         raise InputError("Clustering needs at least 3 data rows.", "聚类至少需要 3 行数据。")
     if set(ADDED_COLUMNS) <= set(table.names) and not options.columns:  # The labels file of an earlier run.
-        options = replace(options, ignore=",".join([options.ignore or "", *ADDED_COLUMNS]))
-    return assign_roles(read_columns(table, options), options, find_columns(options.number, table.names))
+        options = replace(options, ignore=",".join([options.ignore or "", *filter(is_added, table.names)]))
+    roles = assign_roles(read_columns(table, options), options, find_columns(options.number, table.names))
+    return (
+        [as_labels(role) if role.used else role for role in roles]
+        if options.chosen_method.takes == "categories"
+        else roles
+    )
 
 
 def _placeable(roles: Sequence[Role], options: Options) -> NDArray[np.bool_]:
@@ -126,7 +145,7 @@ def _summary(
             "lang": lang,
             "rows": len(table.lines),
             "k": len(findings.names),
-            "method": fit.method,
+            "method": options.method_name,
             "verdict": fit.verdict.verdict,
             "headline": None,
             "columns_used": [step.name for step in preparation.steps],
@@ -149,7 +168,8 @@ def _summary(
                 "share": fit.verdict.share,
                 "reference_share": fit.verdict.reference_share,
             },
-            "outliers": findings.outlier.sum(),
+            "outliers": findings.outlier.sum() + np.sum(~fit.inside),
+            "set_aside": np.sum(~fit.inside),
             "unusual": findings.unusual(),
             "reading": [note.say(lang) for note in table.notes],
             "columns": [_treatment(role, preparation, options, lang) for role in roles],
@@ -159,7 +179,7 @@ def _summary(
             "map": findings.map(options.seed),
         }
     )
-    return summary | {"headline": headline(summary), "reasons": reasons(summary, METHODS[fit.method].about)}
+    return summary | {"headline": headline(summary), "reasons": reasons(summary, options.chosen_method.about)}
 
 
 def _treatment(role: Role, preparation: Preparation, options: Options, lang: Language) -> dict[str, Any]:

@@ -13,6 +13,8 @@ _SHAPES = ((200, 2), (200, 40), (30_000, 3), (30_000, 40))
 def warm_up(progress: Progress) -> None:
     generator = np.random.default_rng(0)
     for rows, width in _SHAPES:
-        table = generator.normal(size=(rows, width)) + 4 * generator.integers(3, size=(rows, 1))
-        for method in METHODS:
-            cluster(table, method=method, progress=progress)
+        numbers = generator.normal(size=(rows, width)) + 4 * generator.integers(3, size=(rows, 1))
+        labels = np.where(numbers > 2, "yes", "no").astype(np.dtypes.StringDType())
+        tables = {"points": numbers, "categories": labels, "both": dict(enumerate([*numbers.T, labels[:, 0]]))}
+        for name, method in METHODS.items():
+            cluster(tables[method.takes], method=name, progress=progress)

@@ -39,7 +39,11 @@ def headline(summary: Summary) -> list[str]:
                 f"第 {'、'.join(shaky)} 组不稳定，换一批数据未必还会出现。",
             )
         )
-    if left := rows - sum(c["size"] for c in clusters):
+    if aside := summary["set_aside"]:
+        sentences.append(
+            Note(f"Set aside as outliers: {count(aside, 'row')}.", f"另有 {aside:,} 行属于异常值，未计入任何一组。")
+        )
+    if left := rows - aside - sum(c["size"] for c in clusters):
         sentences.append(
             Note(
                 f"{count(left, 'row')} could not be placed, for lack of values.",
@@ -61,12 +65,12 @@ def reasons(summary: Summary, method: Note) -> list[str]:
         "silhouette": Note(".", "。"),
         "user": Note(f"; you asked for {k}.", f"；您指定的组数是 {k}。"),
         "strays": Note(
-            f", but that only sets a few outliers apart, so {k} were taken.",
-            f"，但那只是分出了个别异常值，因此取 {k} 组。",
+            f", but a segment there is only a few outliers, so {k} were taken.",
+            f"，但其中有的组只是个别异常值，因此取 {k} 组。",
         ),
         "clearer": Note(
-            f", but {k} come close and stand clearly apart, so {k} were taken.",
-            f"，但分成 {k} 组时相差不大，界限却更分明，因此取 {k} 组。",
+            f", but {k} stand more clearly apart, so {k} were taken.",
+            f"，但分成 {k} 组时界限更分明，因此取 {k} 组。",
         ),
         "slicing": Note(
             f", but they are not natural groups, so {k} were taken: the best of the small numbers.",

@@ -58,6 +58,22 @@ def margins(points: NDArray[Any], labels: NDArray[np.intp], centres: NDArray[np.
     return result.clip(0, 1)
 
 
+def border_share(points: NDArray[Any], labels: NDArray[np.intp]) -> float:
+    """Return the share of the rows that lie near a border."""
+    return _rate(points, labels, "border")[0]
+
+
+def _rate(points: NDArray[Any], labels: NDArray[np.intp], measure: Measure) -> tuple[float, float]:
+    """Return the share that is reported, and a smooth form of it that is fit for a test on few rows."""
+    labels = np.unique(labels, return_inverse=True)[1]
+    centres = centres_of(points, labels)
+    if measure == "scatter":
+        share = ((points - centres[labels]) ** 2).sum() / (len(points) * points.var(axis=0).sum() or 1)
+        return share, share
+    margin = margins(points, labels, centres)
+    return float(np.mean(margin < _BORDER)), float(np.mean((1 - margin) ** 2))
+
+
 def judge(
     columns: Sequence[Vector], categorical: Sequence[bool], cluster: Clustering, generator: np.random.Generator
 ) -> Verdict:
@@ -67,20 +83,11 @@ def judge(
     )
     measure: Measure = "scatter" if stepped and sum(categorical) >= len(columns) / 2 else "border"
 
-    def rate(table: Sequence[Vector]) -> tuple[float, float]:
-        """Return the share that is reported, and a smooth form of it that is fit for a test on few rows."""
-        points, labels = cluster(table)
-        labels = np.unique(labels, return_inverse=True)[1]
-        centres = centres_of(points, labels)
-        if measure == "scatter":
-            share = ((points - centres[labels]) ** 2).sum() / (len(points) * points.var(axis=0).sum() or 1)
-            return share, share
-        margin = margins(points, labels, centres)
-        return float(np.mean(margin < _BORDER)), float(np.mean((1 - margin) ** 2))
-
     draw = _shuffler(columns, generator) if measure == "scatter" else _one_cloud(columns, categorical, generator)
-    share, score = rate(columns)
-    shares, scores = np.transpose([rate(draw()) for _ in range(40 if len(columns[0]) < 500 else 15)])
+    share, score = _rate(*cluster(columns), measure)
+    shares, scores = np.transpose(
+        [_rate(*cluster(draw()), measure) for _ in range(40 if len(columns[0]) < 500 else 15)]
+    )
     own, logs = np.log(score + 1e-6), np.log(scores + 1e-6)
     # The references may be cut in several quite different ways, so the lower side sets the spread.
     low, middle = np.quantile(logs, [0.16, 0.5])

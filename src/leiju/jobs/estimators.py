@@ -1,0 +1,60 @@
+"""Make an estimator for the prepared points out of an entry in the table of methods."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClusterMixin, clone
+
+import leiju
+from leiju.backends.devices import choose_gpu
+from leiju.features.preparation import Points, Preparation
+from leiju.features.steps import CategoryStep
+from leiju.jobs.options import Options
+from leiju.notes import InputError
+
+
+def make_estimator(options: Options, preparation: Preparation) -> Any:
+    """Return an unfitted estimator for the trial fits, whose `n_clusters` is yet to be set."""
+    method = options.chosen_method
+    given = {name: value for name in ("metric", "init") if (value := getattr(options, name))}
+    estimator = getattr(leiju, method.estimator)(random_state=options.seed, **method.fixed, **given)
+    try:
+        estimator._validate_params()
+        choose_gpu(options.device, None)
+    except (ValueError, ImportError) as error:
+        raise InputError(str(error), f"选项有误：{error}") from None
+    if method.takes == "points":
+        return estimator
+    categories = [step for step in preparation.steps if isinstance(step, CategoryStep)]
+    if method.takes == "both":
+        if len(categories) in (0, len(preparation.steps)):
+            raise InputError(
+                f"--method {options.method} needs both numbers and categories.",
+                f"--method {options.method} 要求同时有数值列和类别列。",
+            )
+        # A mismatch costs what it would among the points, on average.
+        estimator.set_params(gamma=float(np.mean([2 * (step.weight * step.stretch) ** 2 for step in categories])))
+    return OnLabels(estimator, preparation, random_state=options.seed)
+
+
+class OnLabels(ClusterMixin, BaseEstimator):
+    """Lets an estimator of categories take the prepared points, so that every method is scored in the same space."""
+
+    def __init__(self, estimator: Any, preparation: Preparation, n_clusters: int = 2, random_state: int = 0) -> None:
+        self.estimator = estimator
+        self.preparation = preparation
+        self.n_clusters = n_clusters
+        self.random_state = random_state
+
+    def fit(self, X: Points, y: Any = None) -> Self:
+        steps = self.preparation.steps
+        categorical = [j for j, step in enumerate(steps) if isinstance(step, CategoryStep)]
+        columns: list[NDArray[Any]] = [
+            step.decode(X[:, block]) if isinstance(step, CategoryStep) else X[:, block.start]
+            for step, block in zip(steps, self.preparation.blocks, strict=True)
+        ]
+        model = clone(self.estimator).set_params(n_clusters=self.n_clusters, random_state=self.random_state)
+        model.fit(np.column_stack(columns), **({"categorical": categorical} if len(categorical) < len(steps) else {}))
+        self.labels_ = model.labels_
+        return self

@@ -1,0 +1,58 @@
+import shutil
+
+import numpy as np
+import pytest
+from tables import as_csv, as_rows, saved, shoppers
+
+import leiju
+
+SCRIPT = "</script><script>window.ran=1</script>"
+LINK = '<a href="x">y</a>$z$'
+PICTURE = "<img src=x onerror=window.ran=1>"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if path is None:
+        pytest.skip("Chromium is not on the PATH")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.mark.parametrize(("lang", "width"), [("en", 1200), ("zh", 360)])
+def test_the_page_draws_offline_fits_the_screen_and_runs_no_cell(browser, tmp_path, lang, width):
+    table, groups = shoppers()
+    rows = as_rows(
+        {SCRIPT: table["income"], LINK: table["visits"], "kind": np.array([PICTURE, "%{x}", "<!--"])[groups]}
+    )
+    result = leiju.cluster(saved(tmp_path, as_csv(rows), f"{PICTURE}.csv"), lang=lang)
+    report = result.save(tmp_path / "out")[-1]
+
+    page, events = browser.new_page(viewport={"width": width, "height": 800}), []
+    for event in ("console", "pageerror", "request"):
+        page.on(event, lambda happening: events.append(getattr(happening, "url", happening)))
+    page.goto(report.as_uri())
+    page.wait_for_selector("#sses .point")
+    assert page.locator("#map .point").count() == 120 + result.k
+    assert page.locator(".card").count() == result.k
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.inner_text("h1") == result.summary["headline"][0]
+
+    page.locator("#map .point").first.hover(force=True)
+    page.wait_for_selector("#map .hovertext")
+    assert page.evaluate("window.ran") is None
+    assert page.locator("img, a[*|href], a[href]").count() == 0
+    assert all(text in page.inner_text("body") for text in (SCRIPT, LINK, PICTURE))
+    assert LINK in page.locator("#drivers").text_content()
+
+    page.locator(".legend button").first.click()
+    assert page.locator("#map .point").count() == 80 + result.k
+    assert events == [report.as_uri()]
+
+
+def test_the_page_holds_no_cell_of_a_column_of_identifiers_or_free_text(tmp_path):
+    table, _ = shoppers()
+    result = leiju.cluster(table | {"email": [f"someone{i}@shop.example" for i in range(120)]})
+    assert not any("shop.example" in path.read_text("utf-8") for path in result.save(tmp_path)[1:])
