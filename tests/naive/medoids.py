@@ -25,7 +25,7 @@ def eager_pam(D, medoids, weights):
                 )
                 present = cost(D, medoids, weights)
             costs = np.minimum(others, D[:, candidate]) @ weights
-            if costs.min() < present * (1 - 1e-13):
+            if costs.min() < present * (1 - 1e-11):
                 medoids[costs.argmin()], changed, others = candidate, True, None
     return medoids
 

@@ -18,8 +18,9 @@ from leiju.kernels.categories.cells import TILE, Cells, write_codes
 from leiju.kernels.categories.frequencies import add_densities, count_levels, dense_and_far
 from leiju.kernels.categories.sweeps import Books, add_losses, measure, move_centres, sweep
 from leiju.kernels.memory import aligned, read_only
+from leiju.kernels.packed_rows import in_panels
 from leiju.kernels.points import CHUNK, padded
-from leiju.kernels.threads import parallel_map, run_spans, spans, thread_count
+from leiju.kernels.threads import run_spans, spans, thread_count
 
 _PART_TILES = 256
 _MOST_PARTS = 64
@@ -59,7 +60,9 @@ class MixedTable:
         self.weights[:] = 1 if weights is None else weights
         self.whole = weights is None or bool(weights.sum() < 2**53 and (weights == np.rint(weights)).all())
         gaps = bool(numbers.size and np.isnan(numbers.min()))
-        self.cells = Cells(codes, _in_tiles(numbers) if numbers.size else None, padded_weights, float(gamma), gaps)
+        self.cells = Cells(
+            codes, in_panels(numbers, TILE) if numbers.size else None, padded_weights, float(gamma), gaps
+        )
 
     def cycles(self, k: int) -> float:
         """The rough cost of comparing one tile with k centres."""
@@ -87,6 +90,13 @@ class MixedTable:
         tasks = spans(len(cells.codes), self.cycles(len(centres)))
         run_spans(measure, tasks, cells, centres, self.modes(centres), labels, distances)
         return Nearest(labels[: self.size], distances[: self.size])
+
+    def neighbour(self, centres: Floats, centre: int) -> int:
+        """The other centre that is nearest to one."""
+        means, modes = np.hsplit(centres - centres[centre], [self.numbers.shape[1]])
+        distances = (means * means).sum(axis=1) + self.cells.gamma * np.count_nonzero(modes, axis=1)
+        distances[centre] = np.inf
+        return int(distances.argmin())
 
     @cached_property
     def _frequencies(self) -> tuple[NDArray[np.intp], Floats]:
@@ -132,15 +142,6 @@ class MixedTable:
         return counts.argmax(axis=1).ravel()
 
 
-def _in_tiles(numbers: Floats) -> Floats:
-    """The rows that fill the last tile repeat the last row, so that their distances are finite too."""
-    (rows, columns), whole = numbers.shape, len(numbers) // TILE
-    tiles = aligned((-(-rows // TILE), columns, TILE), np.float64)
-    tiles[:whole] = numbers[: whole * TILE].reshape(whole, TILE, columns).transpose(0, 2, 1)
-    tiles[whole:] = numbers[np.arange(whole * TILE, whole * TILE + TILE).clip(max=rows - 1)].T
-    return tiles
-
-
 def column_moments(numbers: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """Each column's weighted mean and standard deviation, gaps left out; zero if it has nothing else."""
     known = ~np.isnan(numbers)
@@ -164,7 +165,7 @@ class MixedRows:
         places = np.column_stack([np.flatnonzero(counted), stops - table.levels[counted], stops])
         width, self.uncounted = padded(int(stops.max(initial=1)), CHUNK), np.flatnonzero(~counted).tolist()
         parts = max(1, min(tiles // _PART_TILES, _MOST_PARTS, table.cells.codes.size // (32 * table.most * width)))
-        self.parts = [(tiles * part // parts, tiles * (part + 1) // parts, part) for part in range(parts)]
+        self.parts: list[Any] = [(tiles * part // parts, tiles * (part + 1) // parts, part) for part in range(parts)]
         self.books = Books(
             np.zeros((tiles, TILE), table.cells.codes.dtype),
             aligned((parts, table.most, width), np.float64),
@@ -186,7 +187,7 @@ class MixedRows:
             books.counts.fill(0)
         books.sums.fill(0)
         shared = table.cells, centres, table.modes(centres), books, afresh
-        costs, moves = zip(*parallel_map(lambda part: sweep(*part, *shared), self.parts), strict=True)
+        costs, moves = zip(*run_spans(sweep, self.parts, *shared), strict=True)
         self.centres, following = centres, centres.copy()
         self.counts, sums = (book[0] if len(book) == 1 else book.sum(axis=0) for book in (books.counts, books.sums))
         empty = move_centres(self.counts, books.places, sums, columns, following)
@@ -213,7 +214,7 @@ class MixedRows:
         """How much the cost would rise without each of the centres."""
         losses = np.zeros((len(self.parts), len(centres) + CHUNK))
         shared = self.table.cells, centres, self.table.modes(centres), losses
-        parallel_map(lambda part: add_losses(*part, *shared), self.parts)
+        run_spans(add_losses, self.parts, *shared)
         return np.add.reduce(losses)[: len(centres)]
 
     def refill(self) -> Floats | None:

@@ -1,11 +1,37 @@
-"""Drawing rows by weight, in such a way that a row of weight zero changes no draw."""
+"""Random rows, drawn as scikit-learn draws them from one seed, but with no pass over the rows for each draw."""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends.interface import Floats
 
+Numbers = NDArray[np.intp]
 Random = np.random.RandomState | np.random.Generator
+
+
+def distinct_rows(rows: int, weights: Floats | None, k: int, random: np.random.RandomState) -> Numbers:
+    """Different rows, drawn by weight. If fewer than k rows have any weight, some are repeated."""
+    if weights is not None or rows < k:
+        weights = np.ones(rows) if weights is None else weights
+        return np.resize(random.choice(rows, min(k, np.count_nonzero(weights)), False, weights / weights.sum()), k)
+    chosen = list(dict.fromkeys(int(fraction * rows) for fraction in random.random_sample(k).tolist()))
+    while len(chosen) < k:  # As `choice` does, draw again among the rows that are left.
+        places = (random.random_sample(k - len(chosen)) * (rows - len(chosen))).astype(np.intp)
+        places += np.searchsorted(np.sort(chosen) - np.arange(len(chosen)), places, side="right")
+        chosen.extend(dict.fromkeys(places.tolist()))
+    return np.array(chosen)
+
+
+def row_drawer(rows: int, weights: Floats | None, random: np.random.RandomState) -> Callable[[int], Numbers]:
+    """A function that draws so many rows by weight, with replacement."""
+    if weights is None:
+        return lambda count: (random.random_sample(count) * rows).astype(np.intp)
+    running = np.cumsum(weights)
+    running /= running[-1]
+    return lambda count: running.searchsorted(random.random_sample(count), side="right")
 
 
 def generator(random_state: int | np.random.RandomState | None) -> Random:
@@ -19,8 +45,6 @@ def draw(weights: Floats, count: int, random: Random) -> NDArray[np.intp]:
     return running.searchsorted(random.random(count) * (running[-1] * (1 - 2**-52)), side="right")
 
 
-def draw_distinct(weights: Floats, count: int, random: Random) -> NDArray[np.intp]:
-    """Different rows; but if too few have any weight, some are repeated."""
-    rows = np.flatnonzero(weights)
-    waits = random.standard_exponential(len(rows)) / weights[rows]
-    return np.resize(rows[np.argpartition(waits, min(count, len(rows)) - 1)[:count]], count)
+def draw_distinct(weights: Floats, count: int, random: Any) -> NDArray[np.intp]:
+    """`distinct_rows` for given weights, where either kind of generator serves."""
+    return distinct_rows(len(weights), weights, count, random)

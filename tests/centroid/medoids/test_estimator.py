@@ -108,7 +108,7 @@ def test_extreme_values_leave_no_swap_that_gains(change, columns):
     D, ones = cdist(plain, plain), np.ones(600)
     for k in 2, 8:
         medoids = KMedoids(k, init="random", random_state=0).fit(X).medoid_indices_
-        assert naive.costs_after_swaps(D, medoids, ones).min() >= naive.cost(D, medoids, ones) * (1 - 1e-12)
+        assert naive.costs_after_swaps(D, medoids, ones).min() >= naive.cost(D, medoids, ones) * (1 - 2e-11)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "hamming", "jaccard"])
@@ -116,7 +116,7 @@ def test_ties_and_copies_leave_no_swap_that_gains(metric):
     X = np.random.default_rng(0).integers(3, size=(1200, 6)).astype(float)
     D, ones = pairwise_distances(X, metric=metric), np.ones(len(X))
     model = KMedoids(9, metric=metric, random_state=0).fit(X)
-    assert naive.costs_after_swaps(D, model.medoid_indices_, ones).min() >= model.inertia_ * (1 - 1e-12)
+    assert naive.costs_after_swaps(D, model.medoid_indices_, ones).min() >= model.inertia_ * (1 - 2e-11)
     np.testing.assert_array_equal(model.labels_, D[:, model.medoid_indices_].argmin(axis=1))
 
 

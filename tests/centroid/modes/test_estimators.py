@@ -238,6 +238,21 @@ def test_clusters_are_as_many_as_the_distinct_rows_allow(init):
         np.testing.assert_array_equal(model.cluster_centers_[model.labels_], np.array(rows, object))
 
 
+def test_sums_over_many_parts_are_the_same_at_any_thread_count(monkeypatch):
+    X, weights, found = np.hstack(groups(70_000)[:2]), WEIGHTS["any"](70_000), set()
+    for threads in "1", "2":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        model = KPrototypes(5, n_init=1, random_state=0).fit(X, categorical=range(8), sample_weight=weights)
+        found.add((model.cluster_centroids_.tobytes(), model.cost_))
+    assert len(found) == 1
+
+
+def test_many_clusters_are_refined_to_the_cost_of_the_true_groups():
+    X = groups(3000, 30, 60, 5, purity=0.7)[0]
+    plain, refined = (KModes(60, init="random", n_init=1, refine=on, random_state=0).fit(X) for on in (False, True))
+    assert refined.cost_ <= KModes(60, init=X[:60]).fit(X).cost_ < plain.cost_
+
+
 def test_a_function_for_the_usual_distances_changes_nothing():
     codes, numbers, _ = groups(200)
     X, usual = frame(codes, numbers), KPrototypes(5, init=[numbers[[0, 0, 1, 2, 3]], codes[[0, 0, 1, 2, 3]]])

@@ -1,5 +1,6 @@
 """The rows that may become medoids, arranged for the search."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.kdtree import Tree, build_tree
 from leiju.kernels.medoids.members import SQUARE, is_symmetric
 from leiju.kernels.memory import read_only
+from leiju.kernels.packed_rows import in_panels, write_packed_distances
 from leiju.kernels.threads import run_spans, spans
+from leiju.kernels.tiles import WIDTH
 
 Numbers = NDArray[np.intp]
 
@@ -101,4 +104,15 @@ class Pool:
         """A row of distances for each medoid."""
         if self.matrix is not None:
             return self.matrix[medoids].astype(np.float64, copy=False)
-        return checked(distance_matrix(self.pairs._replace(references=self.pairs.references[medoids])))
+        others = self.pairs.references[medoids]
+        if self.pairs.owner or sparse.issparse(others):
+            return checked(distance_matrix(self.pairs._replace(references=others)))
+        out, cycles = np.empty((len(medoids), len(self.rows))), WIDTH * (2 + len(medoids)) * self.pairs.cycles()
+        run_spans(
+            write_packed_distances, spans(len(self._panels), cycles), self.pairs.distance, self._panels, others, out
+        )
+        return checked(out)
+
+    @cached_property
+    def _panels(self) -> NDArray[Any]:
+        return in_panels(self.pairs.references)

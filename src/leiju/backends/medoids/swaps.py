@@ -7,16 +7,17 @@ import numpy as np
 
 from leiju.backends.medoids.pool import Numbers, Pool
 from leiju.backends.pairs import Pairs, for_kernels
-from leiju.kernels.distances import SQUARES
+from leiju.kernels.distances import Euclidean, SquaredEuclidean
 from leiju.kernels.lattice import BEYOND, encode_rows, frame_for, row_error, word_count
 from leiju.kernels.medoids.screen import Boxes, LatticeBound, screen_swaps
-from leiju.kernels.medoids.swaps import COST, Ranking, best_swap, find_swap, rank_rows, swap_eagerly
+from leiju.kernels.medoids.swaps import COST, STEP, Ranking, best_swap, find_swap, rank_rows, swap_eagerly
 from leiju.kernels.memory import aligned, read_only
 from leiju.kernels.points import CHUNK, Points, padded
 from leiju.kernels.threads import run_spans, spans, thread_count
 from leiju.kernels.tiles import WIDTH, new_panel
 
 _BOX_ROWS = 96
+_LATTICE_COLUMNS = 6
 _SERIAL_CELLS = 2**19  # While swaps come this close together, waking threads to look for the next would not pay.
 _LONGEST_SEARCH = 4e8  # In cycles, so that Ctrl-C is heard.
 
@@ -29,7 +30,14 @@ class Progress(NamedTuple):
 
 
 def _on_lattice(pairs: Pairs) -> Pairs | None:
-    """The rows rounded to 16 bits, under a lower bound on their distance; or None if some lie far out."""
+    """The rows rounded to 16 bits, under a lower bound on their distance; or None if that would not serve."""
+    squared, dense = isinstance(pairs.distance, SquaredEuclidean), isinstance(pairs.references, np.ndarray)
+    if (
+        not (squared or isinstance(pairs.distance, Euclidean))
+        or not dense
+        or pairs.references.shape[1] < _LATTICE_COLUMNS
+    ):
+        return None
     (count, columns), nothing = pairs.references.shape, read_only(np.empty(0))
     points = Points(read_only(pairs.references), nothing, nothing)
     frame, words = frame_for(points), np.empty((count, word_count(columns)), np.uint32)
@@ -38,7 +46,8 @@ def _on_lattice(pairs: Pairs) -> Pairs | None:
         return None
     rows = np.zeros((count, padded(words.shape[1] + 1, 2)), np.uint32)
     rows[:, 0], rows[:, 2 : words.shape[1] + 1] = words[:, 0], words[:, 1:]
-    bound = LatticeBound(pairs.distance, 2 * row_error.py_func(columns), 1 / frame.scale)
+    unit = pairs.distance.factor**0.5 if squared else pairs.distance.unit
+    bound = LatticeBound(2 * row_error.py_func(columns), unit / frame.scale, squared)
     return Pairs(bound, rows.view(np.float64), rows.view(np.float64))
 
 
@@ -46,7 +55,7 @@ class Swaps:
     """Medoids, and the rows of a pool taking turns as the candidate, in a cyclic `order`."""
 
     def __init__(self, pool: Pool, medoids: Numbers, order: Numbers) -> None:
-        (count, size), k = (len(pool.weights), padded(len(pool.weights), CHUNK)), len(medoids)
+        (count, size), k = (len(pool.weights), padded(len(pool.weights), STEP)), len(medoids)
         table, figures = aligned((k + 5, size), np.float64), np.zeros(2 * k + 2)
         weights, labels, nearest, seconds, reaches = table[k:]
         table[:k, :count], weights[:count], seconds[:] = pool.distances(medoids), pool.weights, np.inf
@@ -100,14 +109,12 @@ class TileSwaps(Swaps):
 
     def __init__(self, pool: Pool, medoids: Numbers, order: Numbers) -> None:
         super().__init__(pool, medoids, order)
-        rows, self.boxes, self.misses = pool.pairs.references, None, 0
-        rounds = pool.tree is None and isinstance(pool.pairs.distance, SQUARES) and isinstance(rows, np.ndarray)
-        self.screened = (rounds and _on_lattice(pool.pairs)) or pool.pairs
+        self.screened, self.boxes, self.misses = _on_lattice(pool.pairs) or pool.pairs, None, 0
         if tree := pool.tree:
             small = np.flatnonzero(tree.stops - tree.starts <= _BOX_ROWS)
             nodes = small[np.unique(tree.starts[small], return_index=True)[1]]
             nodes = nodes[tree.stops[nodes] > np.maximum.accumulate(np.append(0, tree.stops[nodes[:-1]]))]
-            self.boxes = Boxes(tree, nodes, np.empty(len(nodes)))
+            self.boxes = Boxes(tree, nodes, np.empty(len(nodes)), pool.pairs.distance, None)
 
     def advance(self, turn: int, stop: int) -> Progress:
         ranking, pairs, size = self.ranking, self.screened, len(self.pool.weights)
@@ -118,9 +125,8 @@ class TileSwaps(Swaps):
 
         def find(start: int, step: int, limit: Any) -> int:
             panel, changes = new_panel(rows), aligned((len(self.changes), WIDTH), np.float64)
-            return screen_swaps(
-                start, step, limit, ranking, pairs.distance, panel, rows, self.boxes, self.order, changes
-            )
+            boxes = self.boxes and self.boxes._replace(panel=new_panel(self.boxes.tree.rows))
+            return screen_swaps(start, step, limit, ranking, pairs.distance, panel, rows, boxes, self.order, changes)
 
         if (turn := self._search(find, turn, stop, WIDTH)) == stop:
             return Progress(stop, -1)

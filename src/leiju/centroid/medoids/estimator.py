@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from leiju.backends.interface import Floats
 from leiju.backends.medoids.pool import Numbers, Pool, nearest_medoids
@@ -20,10 +20,11 @@ from leiju.centroid.shortfall import check_enough_rows, warn_if_empty
 from leiju.inputs import as_matrix, as_weights
 from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.memory import read_only
-from leiju.metrics.spaces import METRICS, Metric, Space, checked_distances, takes_gaps, takes_sparse
+from leiju.metrics.mixin import MetricMixin
+from leiju.metrics.spaces import METRICS, Metric, Space, checked_distances
 
 
-class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+class KMedoids(MetricMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
     """K-medoids clustering: each centre is one of the rows, and the sum of plain distances to the centres is least.
 
     Parameters
@@ -159,11 +160,6 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
             ]
         return min(runs, key=lambda run: run.cost)
 
-    def _read_rows(self, X: Any, *, reset: bool) -> Any:
-        if self.metric != "gower":
-            return as_matrix(X, self, reset=reset, accept_sparse=True)
-        return validate_data(self, X, reset=reset, skip_check_array=True)
-
     def _against_medoids(self, X: Any) -> Pairs:
         check_is_fitted(self, "medoid_indices_")
         if self._medoids is not None:
@@ -190,12 +186,6 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
     @property
     def _n_features_out(self) -> int:
         return len(self.medoid_indices_)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
-        tags.input_tags.sparse, tags.input_tags.allow_nan = takes_sparse(self.metric), takes_gaps(self.metric)
-        return tags
 
 
 def _take(X: Any, rows: Numbers) -> Any:

@@ -71,7 +71,10 @@ class ModesModel(ClusterMixin, BaseEstimator):
         else:
             check_is_fitted(self, "labels_")
         table = Table(X)
-        validate_data(self, X if table.is_frame else table.cells, reset=reset, skip_check_array=True)
+        if reset and not table.is_frame and not hasattr(self, "feature_names_in_"):
+            self.n_features_in_ = len(table.names)
+        else:
+            validate_data(self, X if table.is_frame else table.cells, reset=reset, skip_check_array=True)
         return table
 
     def _fit(self, given: Table, categorical: list[int], sample_weight: Any) -> Self:

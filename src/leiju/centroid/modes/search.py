@@ -14,8 +14,9 @@ from leiju.backends.mixed_rows import MixedRows
 from leiju.centroid.draws import draw
 from leiju.centroid.lloyd import Fit, Step, StopRule, lloyd
 
-_PATIENCE = 2  # How many exchanges of one size may fail in a row.
-_WORTHWHILE = 0.02  # An exchange that gains a smaller share of one cluster's cost counts as failed, though it is kept.
+_PATIENCE = 2  # How many exchanges of one size may fail in a row, while every one leads back to the same cost.
+_RUGGED_PATIENCE = 4  # The same, for categories alone, once other local minima have shown themselves.
+_WORTHWHILE = 0.002  # An exchange that gains a smaller share of the cost counts as failed, though it is kept.
 _SETTLED = 0.005  # Steps within an exchange stop when they gain less than this share of the added clusters' cost.
 
 
@@ -38,18 +39,24 @@ def spare_centres(k: int) -> int:
 
 
 def _without_least_missed(rows: MixedRows, centres: Floats, k: int) -> Floats:
-    """Drop centres one at a time. The last takes the place of each, so that few rows change their label."""
+    """Drop centres until k are left. The last ones fill the places, so that few rows change their label."""
     centres = centres.copy()
     while len(centres) > k:
-        centres[rows.losses(centres).argmin()] = centres[-1]
-        centres = centres[:-1]
+        losses, dropped = rows.losses(centres), list[int]()
+        for _ in range(max((len(centres) - k) // 3, 1)):
+            if dropped:  # A centre is little missed because of its neighbour, which must therefore stay.
+                losses[rows.table.neighbour(centres, dropped[-1])] = np.inf
+            dropped.append(int(losses.argmin()))
+            losses[dropped[-1]] = np.inf
+        for place in sorted(dropped, reverse=True):
+            centres[place], centres = centres[-1], centres[:-1]
     return centres
 
 
 def refine(rows: MixedRows, best: Run, stop: StopRule) -> Run:
     """A run whose cost is no higher. Exchanges grow smaller as they stop paying."""
     table, k, random = rows.table, len(best.fit.centres), np.random.default_rng(0)
-    depth, failures, shares = spare_centres(k), 0, None
+    depth, failures, patience, shares = spare_centres(k), 0, _PATIENCE, None
     while depth and best.fit.tally.cost:
         shares = table.nearest(best.fit.centres).distances * table.weights if shares is None else shares
         more = np.concatenate([best.fit.centres, table.take(draw(shares, depth, random))])
@@ -58,7 +65,8 @@ def refine(rows: MixedRows, best: Run, stop: StopRule) -> Run:
         gain = 1 - trial.fit.tally.cost / best.fit.tally.cost
         if gain > 1e-12:
             best, shares = trial, None
-        failures = 0 if gain * k > _WORTHWHILE else failures + 1
-        if failures == _PATIENCE:
+        patience = _RUGGED_PATIENCE if abs(gain) > 1e-12 and not table.numbers.size else patience
+        failures = 0 if gain > _WORTHWHILE else failures + 1
+        if failures == patience:
             depth, failures = depth // 2, 0
     return run(rows, best.fit.centres, stop) if best.fit.reason == "sse" else best

@@ -37,19 +37,17 @@ class Table:
 
     def category_columns(self) -> list[int]:
         """All but those of numbers or times. A column of objects is one of numbers if all its cells are, or gaps."""
-        if self.is_frame:
-            kinds = list(self.cells.schema.values())
-            numeric = {
-                j for j, kind in enumerate(kinds) if kind.is_numeric() or kind in (nw.Date, nw.Datetime, nw.Duration)
-            }
-            unsure = [j for j, kind in enumerate(kinds) if kind == nw.Object]
-        else:
-            numeric = set(self.names if self.cells.dtype.kind in "iuf" else ())
-            unsure = [j for j in self.names if self.cells.dtype == object and not isinstance(self.cells[0, j], str)]
-        if unsure:
-            read = read_columns(self._part(unsure)).values()
-            numeric.update(j for j, cells in zip(unsure, read, strict=True) if cells.dtype != object)
-        return [j for j in range(len(self.names)) if j not in numeric]
+        return [j for j in range(len(self.names)) if not self._holds_numbers(j)]
+
+    def _holds_numbers(self, j: int) -> bool:
+        column = self.cells[:, j]
+        if self.is_frame and column.dtype != nw.Object:
+            return column.dtype.is_numeric() or column.dtype in (nw.Date, nw.Datetime, nw.Duration)
+        if not self.is_frame and column.dtype != object:
+            return column.dtype.kind in "iuf"
+        cells = column.to_list() if self.is_frame else column.tolist()
+        one_of_each_type = dict(zip(map(type, cells), cells, strict=True)).values()
+        return read_columns(np.fromiter(one_of_each_type, object)[:, None])[0].dtype != object
 
     def positions(self, wanted: Any) -> list[int]:
         """Columns given by position, by name or as a mask. A whole number is always a position."""

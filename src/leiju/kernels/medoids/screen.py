@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from leiju.kernels.compiler import inline, kernel
 from leiju.kernels.distances import Distance, finish
 from leiju.kernels.kdtree import Tree, box_keys
-from leiju.kernels.medoids.swaps import SLACK, Ranking, swap_terms
+from leiju.kernels.medoids.swaps import BAR, Ranking, swap_terms
 from leiju.kernels.memory import load, load_one, store
 from leiju.kernels.tiles import DEPTH, WIDTH, fill_tile, pack
 from leiju.kernels.vectors import (
@@ -34,18 +34,21 @@ class Boxes(NamedTuple):
     tree: Tree
     nodes: NDArray[np.intp]
     reaches: NDArray[np.float64]
+    distance: Distance
+    panel: Any
+    """One thread's candidates again, for the true distance."""
 
 
 class LatticeBound(NamedTuple):
-    """A lower bound on `inner`, one of the `SQUARES`, from rows on the 16-bit lattice.
+    """A lower bound on the Euclidean distance, or on its square, from rows on the 16-bit lattice.
 
     Each float64 holds two of a row's words; the first holds half the squared length alone.
     """
 
-    inner: Distance
     error: float
     """How much rounding can have lengthened a distance on the lattice."""
     step: float
+    squared: bool
 
     def begin(self, zeros: Any) -> Any:
         return reinterpret(zeros, np.int32)
@@ -57,12 +60,9 @@ class LatticeBound(NamedTuple):
     def settle(self, total: Any) -> Any:
         both = reinterpret(total, np.int64)
         half = convert(convert(both + (both >> 32), np.int32), np.float32)
-        length = convert(sqrt(maximum(half * -2.0 - 2.0, 0.0)), np.float64)  # The two halves were rounded up.
-        bound = maximum(length - self.error, 0.0) * self.step
-        return bound * bound
-
-    def finish(self, key: Any) -> Any:
-        return finish(self.inner, key)
+        length = sqrt(maximum(multiply_add(half, -2.0, -2.0), 0.0))  # The two halves were rounded up.
+        bound = convert(maximum(length - self.error, 0.0), np.float64) * self.step
+        return bound * bound if self.squared else bound
 
 
 @inline
@@ -86,9 +86,12 @@ def _least_changes(distance: Distance, panel: Any, rows: Any, boxes: Any, rankin
         shared = _add_rows(distance, panel, rows, 0, rows.shape[0], ranking, changes)
     else:
         shared, tree = splat(0.0, WIDTH), boxes.tree
+        store(boxes.panel.numbers, 0, load(panel.numbers, 0, WIDTH))
+        pack(boxes.distance, boxes.panel, tree.rows, WIDTH)
         for box, node in enumerate(boxes.nodes):
             # No row of a box matters to a candidate that is as far from the box as any of them reaches.
-            if bits(finish(distance, box_keys(distance, tree, node, panel.values)) < boxes.reaches[box]):
+            keys = box_keys(boxes.distance, tree, node, boxes.panel.values)
+            if bits(finish(boxes.distance, keys) < boxes.reaches[box]):
                 shared += _add_rows(distance, panel, rows, tree.starts[node], tree.stops[node], ranking, changes)
     least = load(changes, (0, 0), WIDTH)
     for medoid in range(1, len(changes)):
@@ -115,7 +118,7 @@ def screen_swaps(
         for place in range(WIDTH):
             panel.numbers[place] = order[(first + place) % len(order)]
         pack(distance, panel, rows, WIDTH)
-        places = bits(_least_changes(distance, panel, rows, boxes, ranking, changes) < ranking.figures[SLACK])
+        places = bits(_least_changes(distance, panel, rows, boxes, ranking, changes) < ranking.figures[BAR])
         while places:
             place, places = lowest_bit(places), places & (places - 1)
             if ranking.medoids[ranking.labels[panel.numbers[place]]] != panel.numbers[place]:

@@ -14,19 +14,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.kernels.compiler import inline, kernel
-from leiju.kernels.memory import append_where, load, load_first, load_one, scratch, store
+from leiju.kernels.memory import append_where, load, load_first, load_one, prefetch, scratch, store
 from leiju.kernels.points import CHUNK
-from leiju.kernels.vectors import bits, convert, maximum, minimum, multiply_add, splat, sum_lanes, where
+from leiju.kernels.vectors import (
+    bits,
+    convert,
+    lane,
+    lane_numbers,
+    maximum,
+    minimum,
+    multiply_add,
+    splat,
+    sum_lanes,
+    where,
+)
 
-COST, SLACK = range(2)
-_LEAST_GAIN = 1e-13  # As a share of the cost. A swap that gains less may be rounding, and could be undone for ever.
-_ROUNDING = 1e-11  # As a share of the greatest loss, which cancels in the sum above.
+STEP = 2 * CHUNK
+COST, BAR = range(2)
+_LEAST_GAIN = 1e-11  # As a share of the cost. A swap that gains less may be rounding, and could be undone for ever.
+_ROUNDING = 1e-12  # As a share of the greatest loss, which cancels in the sum above.
 _STRETCH = 512
-_FEW_SUMS = 10 * CHUNK
+_FEW_SUMS = 8 * CHUNK
 
 
 class Ranking(NamedTuple):
-    """How near each row is to the medoids. The rows run on to a whole chunk, with weights of zero."""
+    """How near each row is to the medoids. The rows run on to a multiple of STEP, with weights of zero."""
 
     medoids: NDArray[np.intp]
     table: NDArray[np.float64]
@@ -39,7 +51,7 @@ class Ranking(NamedTuple):
     """`seconds`, but no farther than where the row alone would lose the whole cost, which no swap can repay."""
     losses: NDArray[np.float64]
     figures: NDArray[np.float64]
-    """The COST, and the SLACK: a change that is summed to less than that may truly be negative."""
+    """The COST, and the BAR: a swap may gain enough only if its change is summed to less than that."""
 
 
 @inline
@@ -83,7 +95,7 @@ def rank_rows(ranking: Ranking, medoid: int, matrix: NDArray[Any], row: int) -> 
         ranking.losses[np.uintp(load_one(ranking.labels, i))] += loss
     for loss in ranking.losses:
         greatest = max(greatest, loss)
-    ranking.figures[COST], ranking.figures[SLACK] = cost, _ROUNDING * greatest
+    ranking.figures[COST], ranking.figures[BAR] = cost, _ROUNDING * greatest - _LEAST_GAIN * cost
 
 
 @inline
@@ -93,28 +105,30 @@ def swap_terms(distances: Any, nearest: Any, reaches: Any) -> tuple[Any, Any]:
 
 
 @inline
-def _weighted_terms(ranking: Ranking, matrix: NDArray[Any], row: int, at: int) -> tuple[Any, Any]:
-    weights, nearest = load(ranking.weights, at, CHUNK), load(ranking.nearest, at, CHUNK)
-    common, own = swap_terms(_chunk(matrix, row, at), nearest, load(ranking.reaches, at, CHUNK))
-    return common * weights, own * weights
+def _within_reach(ranking: Ranking, matrix: NDArray[Any], row: int, start: int, stop: int, found: Any) -> int:
+    count = 0
+    for at in range(start, stop, STEP):
+        prefetch(matrix, (row, at + _STRETCH))
+        prefetch(matrix, (row, at + _STRETCH + CHUNK))
+        distances = convert(load_first(matrix, (row, at), matrix.shape[1] - at, STEP), np.float64)
+        count = append_where(found, count, lane_numbers(STEP) + at, distances < load(ranking.reaches, at, STEP))
+    return count
 
 
 @inline
 def _sum_changes(ranking: Ranking, matrix: NDArray[Any], row: int, changes: NDArray[np.float64]) -> float:
     """Sum each medoid's own part of the change into `changes`, and return the part that all share."""
-    terms, labels, shared = scratch(_STRETCH, np.float64), scratch(_STRETCH, np.int64), splat(0.0, CHUNK)
+    found, shared = scratch(_STRETCH, np.uint32), 0.0
     for medoid in range(len(changes)):
         changes[medoid] = ranking.losses[medoid]
     for first in range(0, len(ranking.weights), _STRETCH):
-        count = 0
-        for at in range(first, min(first + _STRETCH, len(ranking.weights)), CHUNK):
-            common, own = _weighted_terms(ranking, matrix, row, at)
-            shared += common
-            append_where(labels, count, load(ranking.labels, at, CHUNK), own < 0.0)
-            count = append_where(terms, count, own, own < 0.0)
-        for i in range(count):
-            changes[np.uintp(load_one(labels, i))] += load_one(terms, i)
-    return sum_lanes(shared)
+        for i in range(_within_reach(ranking, matrix, row, first, min(first + _STRETCH, len(ranking.weights)), found)):
+            at = load_one(found, i)
+            distance, weight = convert(load(matrix, (row, at), 1), np.float64), load_one(ranking.weights, at)
+            common, own = swap_terms(distance, load_one(ranking.nearest, at), load_one(ranking.reaches, at))
+            shared += lane(common, 0) * weight
+            changes[np.uintp(load_one(ranking.labels, at))] += lane(own, 0) * weight
+    return shared
 
 
 @inline
@@ -124,8 +138,10 @@ def _sum_few_changes(ranking: Ranking, matrix: NDArray[Any], row: int, changes: 
     for medoid in range(len(changes)):
         store(sums, medoid * CHUNK, shared)
     for at in range(0, len(ranking.weights), CHUNK):
-        common, own = _weighted_terms(ranking, matrix, row, at)
-        shared, labels = shared + common, load(ranking.labels, at, CHUNK)
+        prefetch(matrix, (row, at + _STRETCH))
+        weights, nearest = load(ranking.weights, at, CHUNK), load(ranking.nearest, at, CHUNK)
+        common, own = swap_terms(_chunk(matrix, row, at), nearest, load(ranking.reaches, at, CHUNK))
+        shared, own, labels = multiply_add(common, weights, shared), own * weights, load(ranking.labels, at, CHUNK)
         for medoid in range(len(changes)):
             store(sums, medoid * CHUNK, load(sums, medoid * CHUNK, CHUNK) + where(labels == medoid, own, 0.0))
     for medoid in range(len(changes)):
@@ -151,7 +167,7 @@ def best_swap(ranking: Ranking, matrix: NDArray[Any], row: int, changes: NDArray
     shared = _sum_few_changes(ranking, matrix, row, changes) if few else _sum_changes(ranking, matrix, row, changes)
     for medoid in range(1, len(changes)):
         best = medoid if changes[medoid] < changes[best] else best
-    if shared + changes[best] > ranking.figures[SLACK]:
+    if shared + changes[best] > ranking.figures[BAR]:
         return -1
     return best if _change(ranking, matrix, row, best) < -_LEAST_GAIN * ranking.figures[COST] else -1
 
