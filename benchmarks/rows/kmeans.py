@@ -113,6 +113,7 @@ ROWS = [
     _lloyd_row("500k x 8 sorted", lambda: data.in_order(data.gaussians(500_000, 8, 20)), 20, 20),
     _lloyd_row("MNIST 5k", _real("mnist"), 50, 15),
     _defaults_row("400k x 10", partial(data.gaussians, 400_000, 10, 50), 50),
+    _defaults_row("30k x 128 float32", partial(data.gaussians, 30_000, 128, 100, np.float32), 100),
     _defaults_row("100k x 8 uniform", partial(data.uniform, 100_000, 8), 20),
     _defaults_row("letter", _real("letter"), 26),
     _defaults_row("skin", _real("skin"), 25),

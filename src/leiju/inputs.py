@@ -8,6 +8,8 @@ from scipy import sparse
 from sklearn.utils import assert_all_finite, check_array, check_random_state
 from sklearn.utils.validation import _check_sample_weight, validate_data
 
+from leiju.kernels.threads import run_spans, spans
+
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 AcceptSparse = bool | Literal["raw"]
@@ -16,6 +18,19 @@ AcceptSparse = bool | Literal["raw"]
 
 def _is_plain(X: Any) -> bool:
     return type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FLOATS and X.size > 0
+
+
+def _in_c_order(X: NDArray[Any]) -> NDArray[Any]:
+    if X.flags.c_contiguous:
+        return X
+    copy, stretch = np.empty(X.shape, X.dtype), 32_000 // X.shape[1] + 16
+
+    def transpose(start: int, stop: int) -> None:
+        for first in range(start, stop, stretch):  # Each stretch stays in the cache.
+            copy[first : first + stretch] = X[first : first + stretch]
+
+    run_spans(transpose, spans(len(X), X.shape[1], stretch))
+    return copy
 
 
 def as_matrix(X: Any, estimator: Any = None, *, reset: bool = True, accept_sparse: AcceptSparse = False) -> Any:
@@ -28,13 +43,13 @@ def as_matrix(X: Any, estimator: Any = None, *, reset: bool = True, accept_spars
         if estimator is not None and reset:
             estimator.n_features_in_ = X.shape[1]
         if getattr(estimator, "n_features_in_", X.shape[1]) == X.shape[1]:
-            return np.ascontiguousarray(X)
+            return _in_c_order(X)
     rules = {"accept_sparse": accept_sparse and "csr", "dtype": list(_FLOATS), "ensure_all_finite": False}
     X = check_array(X, **rules) if estimator is None else validate_data(estimator, X, reset=reset, **rules)
     if not sparse.issparse(X):
-        return np.ascontiguousarray(X)
+        return _in_c_order(X)
     if accept_sparse != "raw" and not X.has_canonical_format:
-        X = X.copy()
+        X = X.tocsc().tocsr()  # The quickest way to a sorted copy.
         X.sum_duplicates()
     return X
 

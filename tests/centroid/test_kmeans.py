@@ -45,6 +45,12 @@ def test_without_refinement_a_seed_gives_scikit_learns_answer(init):
     np.testing.assert_array_equal(ours[1], theirs[1])
 
 
+def test_the_random_start_draws_scikit_learns_rows():
+    X, expected = blobs(30), np.random.RandomState(0).choice(30, 25, replace=False, p=np.full(30, 1 / 30))
+    model = KMeans(25, init="random", n_init=1, history=True, random_state=0).fit(X)
+    np.testing.assert_array_equal(model.history_[0].centres, X[expected])
+
+
 def test_kmeans_plusplus_picks_scikit_learns_rows():
     ours, theirs = (pick(blobs(), 20, random_state=1) for pick in (kmeans_plusplus, sklearn.cluster.kmeans_plusplus))
     np.testing.assert_array_equal(ours[0], theirs[0])

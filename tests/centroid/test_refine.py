@@ -15,7 +15,8 @@ def missed_clusters(found, true):
 
 
 @pytest.mark.parametrize("columns", [1, 11, 700])
-def test_merges_are_the_cheapest_in_turn(columns):
+@pytest.mark.parametrize("matrix", [False, True])
+def test_merges_are_the_cheapest_in_turn(columns, matrix):
     rng = np.random.default_rng(columns)
     means, weights = rng.normal(size=(25, columns)), rng.lognormal(size=25)
     expected = dict(enumerate(zip(means.copy(), weights.copy(), strict=True)))
@@ -28,7 +29,7 @@ def test_merges_are_the_cheapest_in_turn(columns):
         first, second = min(combinations(expected, 2), key=rise)
         (a, p), (b, q) = expected[first], expected.pop(second)
         expected[first] = (a * p + b * q) / (p + q), p + q
-    merge_cheapest(means, weights, 15, np.empty(25), np.empty(25, np.intp))
+    merge_cheapest(means, cdist(means, means) ** 2 if matrix else np.empty((0, 0)), weights, 15)
     assert list(np.flatnonzero(weights > 0)) == list(expected)
     np.testing.assert_allclose(means[weights > 0], [mean for mean, _ in expected.values()])
 

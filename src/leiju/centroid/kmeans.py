@@ -185,7 +185,7 @@ class KMeans(MeansModel):
         return self
 
     def predict(self, X: Any) -> NDArray[np.int32]:
-        """The number of the nearest centre for each row, or -1 for an outlier. Only fixed rows differ from `labels_`."""
+        """The nearest centre to each row, or -1 for an outlier. It differs from `labels_` for fixed rows only."""
         if not hasattr(self, "classifier_") and not vars(self).get("_yardstick"):
             return super().predict(X)
         data = self._dataset(X)
@@ -200,7 +200,7 @@ class KMeans(MeansModel):
             return -self._inertia(rows.assign(rows.place(self._centres(data.X))).cost)
 
     def outlier_score(self, X: Any) -> NDArray[np.float64]:
-        """How much farther each row is from its centre than that cluster's median row, in robust standard deviations."""
+        """How much farther each row is from its centre than the median row is, in robust standard deviations."""
         data = self._dataset(X)
         if self._yardstick is None:
             raise ValueError("This model was fitted without outliers=True, so it has no outlier scores.")

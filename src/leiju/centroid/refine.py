@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from leiju.backends.interface import Census, Floats, Rows
 from leiju.centroid.lloyd import Fit, Step, StopRule, lloyd
 from leiju.kernels.assign.merging import merge_cheapest
+from leiju.metrics.pairwise import pairwise_distances
 
 
 class Effort(NamedTuple):
@@ -33,9 +34,9 @@ THOROUGH = Effort(patience=100, shallowest=1, worthwhile=0.002, settled=0.001)
 
 
 def split(census: Census, chosen: NDArray[np.intp], random: np.random.Generator) -> Floats:
-    """The means, with the chosen ones nudged aside and their twins, nudged the other way, appended."""
-    nudges = random.standard_normal((len(chosen), census.means.shape[1]))
-    nudges *= 0.1 * np.sqrt(census.scatters[chosen] / census.weights[chosen] / nudges.shape[1])[:, None]
+    """The means, with the chosen ones nudged aside by a tenth of their radius, then their mirror images."""
+    nudges = random.random((len(chosen), census.means.shape[1])) - 0.5
+    nudges *= 0.35 * np.sqrt(census.scatters[chosen] / census.weights[chosen] / nudges.shape[1])[:, None]
     centres = np.concatenate([census.means, census.means[chosen] - nudges])
     centres[chosen] += nudges
     return centres
@@ -43,14 +44,20 @@ def split(census: Census, chosen: NDArray[np.intp], random: np.random.Generator)
 
 def merge(census: Census, chosen: NDArray[np.intp]) -> Floats | None:
     """The means left after one cheapest merge for each split, or None if the merges just undo the splits."""
-    means, weights, partners = census.means.copy(), census.weights.copy(), np.empty(len(census.weights), np.intp)
-    merge_cheapest(means, weights, len(chosen), np.empty(len(weights)), partners)
+    means, weights = census.means.copy(), census.weights.copy()
+    squares = pairwise_distances(means, None, "sqeuclidean") if _suits_matrix(*means.shape) else np.empty((0, 0))
+    partners = merge_cheapest(means, squares, weights, len(chosen))
     k = len(weights) - len(chosen)
     gaps = weights[:k] < 0
     if not gaps.any() and (partners[k:] == chosen).all():
         return None
     means[:k][gaps] = means[k:][weights[k:] >= 0]  # The others keep their numbers, so fewer rows move.
     return means[:k]
+
+
+def _suits_matrix(k: int, columns: int) -> bool:
+    """Whether all the means' distances are worth working out at once, and take little room beside the means."""
+    return k * k * columns > 1e6 and k < 16 * columns
 
 
 def refine(rows: Rows, fit: Fit, stop: StopRule, effort: Effort, history: list[Step] | None = None) -> Fit:

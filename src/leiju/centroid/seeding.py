@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends.interface import Resident, Rows, Seeder
+from leiju.centroid.draws import distinct_rows
 
 RowNumbers = NDArray[np.intp]
 
@@ -37,10 +38,7 @@ def _first_best(gains: Resident) -> Resident:
 
 def at_random(rows: Rows, k: int, random: np.random.RandomState) -> RowNumbers:
     """Different rows, drawn by weight. If fewer than k have any weight, some are repeated."""
-    weights = rows.weights()
-    weights = np.ones(rows.shape[0]) if weights is None else weights
-    count = min(k, np.count_nonzero(weights))
-    return np.resize(random.choice(len(weights), count, replace=False, p=weights / weights.sum()), k)
+    return distinct_rows(rows.shape[0], rows.weights(), k, random)
 
 
 def farthest(rows: Rows, k: int, _: np.random.RandomState) -> RowNumbers:
@@ -48,9 +46,9 @@ def farthest(rows: Rows, k: int, _: np.random.RandomState) -> RowNumbers:
     rows.assign(rows.place(rows.take(np.array([0]))))
     census = rows.census()
     support = LEAST_SUPPORT * census.weights[0] / k
-    from_mean = rows.seeder(census.means[0])
-    _keep_farthest(from_mean, rows.shape[0], support)
-    first = from_mean.kept()
+    seeder = rows.seeder(census.means[0])
+    _keep_farthest(seeder, rows.shape[0], support)
+    first = seeder.kept()
     seeder = rows.seeder(rows.take(first)[0])
     for _round in range(k - 1):
         _keep_farthest(seeder, rows.shape[0], support)

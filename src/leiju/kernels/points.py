@@ -15,6 +15,9 @@ CHUNK = 8
 BLOCK = 1024
 """Rows that a kernel works through at a time."""
 
+LIST = BLOCK + 16
+"""Room to list a block's rows, and for one vector written past the last."""
+
 
 class Points(NamedTuple):
     """Row i is `values[i] * scales[i]`, with weight `weights[i]`. An empty array stands for all ones."""

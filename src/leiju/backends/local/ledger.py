@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends.interface import Census, Floats, Tally
+from leiju.kernels.assign.boxes import FAN
 from leiju.kernels.assign.sums import Sums, take_stock
 from leiju.kernels.memory import aligned
 from leiju.kernels.points import BLOCK, CHUNK, padded
 
-_PART_ROWS = 32 * BLOCK
+_PART_ROWS = FAN * BLOCK  # Boxes are filtered FAN blocks at a time.
 
 
 class Sweeper(Protocol):

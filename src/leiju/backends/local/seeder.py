@@ -64,7 +64,8 @@ class DenseSeeder(LocalSeeder):
         super().__init__(points)
         rows, columns = points.values.shape
         self.tasks, self.seeds = spans(rows, 4 + columns, BLOCK), np.empty((16, columns))
-        self.lanes, self.flags = aligned((columns, TRIALS), np.float64), [np.ones(padded(rows, BLOCK), np.uint8)]
+        self.lineup = aligned((padded(columns, 2), TRIALS), np.float64)
+        self.flags = [np.ones(padded(rows, BLOCK), np.uint8)]
         self._add(first, self.flags[0], 1)
         if not self.closest.totals.sum() < 1e300:
             raise NotFiniteError
@@ -73,8 +74,8 @@ class DenseSeeder(LocalSeeder):
         if batch == len(self.flags):
             self.flags.append(np.empty_like(self.flags[0]))
         seeds, safe = self.seeds[: len(self.rows) + 1], np.empty(len(self.rows) + 1)
-        line_up(self.points, candidates, seeds, self.lanes, safe)
-        shared = self.points, self.closest, self.lanes, safe, self.flags[batch], self.results
+        line_up(self.points, candidates, seeds, self.lineup, safe)
+        shared = self.points, self.closest, self.lineup, safe, self.flags[batch], self.results
         run_spans(try_candidates, self.tasks, *shared)
 
     def _keep(self, batch: int, trial: int) -> None:

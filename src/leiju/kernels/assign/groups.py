@@ -13,7 +13,6 @@ from leiju.kernels.assign.moves import Moves, relabel
 from leiju.kernels.assign.panels import Panels
 from leiju.kernels.assign.screen import (
     GROW,
-    LIST,
     SHRINK,
     Keys,
     Leaders,
@@ -26,7 +25,7 @@ from leiju.kernels.assign.screen import (
 )
 from leiju.kernels.compiler import inline, kernel
 from leiju.kernels.memory import append_where, gather, load, load_first, load_one, scratch, store
-from leiju.kernels.points import BLOCK, Points, fetch_soon, squared_distance
+from leiju.kernels.points import BLOCK, LIST, Points, fetch_soon, squared_distance
 from leiju.kernels.target import LANES32
 from leiju.kernels.vectors import lane_numbers, minimum, multiply_add_pairs, splat, sum_lanes, where
 

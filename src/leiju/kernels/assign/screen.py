@@ -31,9 +31,6 @@ from leiju.kernels.vectors import (
     where,
 )
 
-LIST = BLOCK + LANES32
-"""Room for a block's rows, and for one vector written past the last."""
-
 SHRINK, GROW = 1 - 2.0**-22, 1 + 2.0**-22
 """Factors that undo the rounding of one float32 sum, for a lower and an upper bound."""
 

@@ -5,15 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from leiju.kernels.assign.screen import LIST, pad_list
 from leiju.kernels.compiler import inline, kernel
-from leiju.kernels.memory import append_where, gather, load, load_first, load_one, scratch, store
-from leiju.kernels.points import BLOCK, CHUNK, Points, scale_of, squared_distance, weight_of
+from leiju.kernels.memory import append_where, gather, load, load_first, load_one, prefetch, scratch, store
+from leiju.kernels.points import BLOCK, CHUNK, LIST, Points, chunk, fetch_soon, scale_of, squared_distance, weight_of
 from leiju.kernels.target import LANES32
 from leiju.kernels.vectors import bits, lane_numbers, maximum, min_lanes, multiply_add, splat, sum_lanes, where
 
 TRIALS = 8
 """Candidates that one pass tries: one to a lane, and one to a bit of a row's flag."""
+
+_STRETCH = 32
+_STAGED = 4 * _STRETCH
 
 
 class Closest(NamedTuple):
@@ -25,47 +27,59 @@ class Closest(NamedTuple):
     """Each block's weighted sum of distances."""
 
 
-@kernel
-def line_up(
-    points: Points,
-    candidates: NDArray[np.intp],
-    seeds: NDArray[np.float64],
-    lanes: NDArray[np.float64],
-    safe: NDArray[np.float64],
-) -> None:
-    """Put the candidates' columns in `lanes`, and find each seed's safe squared radius.
-
-    A row within half the distance from its seed to the nearest candidate is nearer that seed (Raff 2021).
-    """
-    for trial in range(TRIALS):
-        row = candidates[min(trial, len(candidates) - 1)]
-        for column in range(len(lanes)):
-            lanes[column, trial] = points.values[row, column] * scale_of(points, row)
-    for seed in range(len(seeds)):
-        total = splat(0.0, TRIALS)
-        for column in range(len(lanes)):
-            total = _add_square(total, seeds[seed, column], load(lanes, (column, 0), TRIALS))
-        safe[seed] = min_lanes(total) * (0.25 - 1e-12)
-
-
 @inline
 def _add_square(total: Any, value: float, candidates: Any) -> Any:
     difference = value - candidates
     return multiply_add(difference, difference, total)
 
 
+@kernel
+def line_up(
+    points: Points,
+    candidates: NDArray[np.intp],
+    seeds: NDArray[np.float64],
+    lineup: NDArray[np.float64],
+    safe: NDArray[np.float64],
+) -> None:
+    """Put the candidates in `lineup` by (column, candidate), and find each seed's safe squared radius.
+
+    A row within half the distance from its seed to the nearest candidate is nearer that seed (Raff 2021).
+    """
+    for trial in range(TRIALS):
+        row = candidates[min(trial, len(candidates) - 1)]
+        for column in range(seeds.shape[1]):
+            lineup[column, trial] = points.values[row, column] * scale_of(points, row)
+    for seed in range(len(seeds)):
+        total = splat(0.0, TRIALS)
+        for column in range(seeds.shape[1]):
+            total = _add_square(total, seeds[seed, column], load(lineup, (column, 0), TRIALS))
+        safe[seed] = min_lanes(total) * (0.25 - 1e-12)
+
+
 @inline
-def _measure_four(points: Points, rows: NDArray[np.uint32], at: int, lanes: NDArray[np.float64]) -> tuple[Any, ...]:
-    r0, r1, r2, r3 = load_one(rows, at), load_one(rows, at + 1), load_one(rows, at + 2), load_one(rows, at + 3)
-    s0, s1, s2, s3 = scale_of(points, r0), scale_of(points, r1), scale_of(points, r2), scale_of(points, r3)
-    d0 = d1 = d2 = d3 = splat(0.0, TRIALS)
-    for column in range(points.values.shape[1]):
-        candidates = load(lanes, column * TRIALS, TRIALS)
-        d0 = _add_square(d0, load_one(points.values, (r0, column)) * s0, candidates)
-        d1 = _add_square(d1, load_one(points.values, (r1, column)) * s1, candidates)
-        d2 = _add_square(d2, load_one(points.values, (r2, column)) * s2, candidates)
-        d3 = _add_square(d3, load_one(points.values, (r3, column)) * s3, candidates)
-    return d0, d1, d2, d3
+def _measure_four(points: Points, rows: NDArray[np.uint32], at: int, lineup: NDArray[np.float64]) -> tuple[Any, ...]:
+    """Four rows' squared distances to the candidates. Columns go two at a time, so that eight sums are in flight."""
+    staged, columns = scratch(_STAGED, np.float64), points.values.shape[1]
+    a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = splat(0.0, TRIALS)
+    for first in range(0, columns, _STRETCH):
+        width = min(_STRETCH, columns - first)
+        for i in range(4):
+            row, coming = load_one(rows, at + i), load_one(rows, at + i + 4)
+            for column in range(0, width, CHUNK):
+                prefetch(points.values, (coming, first + column))
+                store(staged, i * _STRETCH + column, chunk(points.values, row, first + column) * scale_of(points, row))
+        for column in range(0, width, 2):
+            even, odd = load(lineup, (first + column, 0), TRIALS), load(lineup, (first + column + 1, 0), TRIALS)
+            a0, b0 = _add_two(a0, b0, staged, column, even, odd)
+            a1, b1 = _add_two(a1, b1, staged, column + _STRETCH, even, odd)
+            a2, b2 = _add_two(a2, b2, staged, column + 2 * _STRETCH, even, odd)
+            a3, b3 = _add_two(a3, b3, staged, column + 3 * _STRETCH, even, odd)
+    return a0 + b0, a1 + b1, a2 + b2, a3 + b3
+
+
+@inline
+def _add_two(a: Any, b: Any, staged: NDArray[np.float64], at: int, even: Any, odd: Any) -> tuple[Any, Any]:
+    return _add_square(a, load_one(staged, at), even), _add_square(b, load_one(staged, at + 1), odd)
 
 
 @kernel
@@ -74,7 +88,7 @@ def try_candidates(
     stop: int,
     points: Points,
     closest: Closest,
-    lanes: NDArray[np.float64],
+    lineup: NDArray[np.float64],
     safe: NDArray[np.float64],
     flags: NDArray[np.uint8],
     results: NDArray[np.float64],
@@ -87,10 +101,10 @@ def try_candidates(
             exposed = load(closest.distances, at, LANES32) > gather(safe, load(closest.owners, at, LANES32))
             count = append_where(rows, count, lane_numbers(LANES32) + at, exposed)
             store(flags, at, splat(np.uint8(0), LANES32))
-        pad_list(rows, count)
+        store(rows, count, splat(rows[0], TRIALS))
         gains = captured = splat(0.0, TRIALS)
         for at in range(0, count, 4):
-            distances = _measure_four(points, rows, at, lanes)
+            distances = _measure_four(points, rows, at, lineup)
             for i in range(4):
                 if at + i < count:
                     row = load_one(rows, at + i)
@@ -121,6 +135,7 @@ def add_seed(
             count = append_where(rows, count, numbers, (load(flags, at, LANES32) & bit != 0) & (numbers < end))
         for i in range(count):
             row = load_one(rows, i)
+            fetch_soon(points.values, load_one(rows, min(i + 6, count - 1)))
             distance = squared_distance(points, row, seeds, seed)
             closest.distances[row], closest.owners[row] = distance if weight_of(points, row) else 0 * distance, seed
         if count:
