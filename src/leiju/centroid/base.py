@@ -154,6 +154,6 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = bool(self._accept_sparse)
+        tags.input_tags.sparse = bool(self._accept_sparse) and not str(self.device).startswith("cuda")
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

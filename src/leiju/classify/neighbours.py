@@ -216,4 +216,5 @@ class KNeighborsClassifier(MetricClassifier):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = tags.target_tags.multi_output = True
         tags.input_tags.sparse |= self.metric == "precomputed"
+        tags.input_tags.sparse &= not str(self.device).startswith("cuda")
         return tags

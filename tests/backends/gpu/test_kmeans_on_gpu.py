@@ -262,3 +262,10 @@ def test_the_further_options_agree_with_the_cpu(tensor, options, seeded):
     assert model.inertia_ == pytest.approx(cpu.inertia_, rel=1e-10)
     if "outliers" in options:
         assert model.clean_up(given, split=[0]).labels_.tolist() == cpu.clean_up(X, split=[0]).labels_.tolist()
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_read_only_and_reversed_arrays_are_taken(gpu):
+    X = np.array([[0.0], [1], [8], [9]])[:, ::-1]
+    X.setflags(write=False)
+    assert KMeans(2, init=X[1:3], device="cuda").fit(X).predict(X[::-1][:1]).tolist() == [1]

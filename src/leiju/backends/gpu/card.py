@@ -60,15 +60,16 @@ def free_bytes(card: torch.device) -> int:
 
 
 def share(array: np.ndarray[Any, Any]) -> Tensor:
-    """A tensor over a host array's own memory, for reading. PyTorch would warn of a read-only array."""
-    array = np.ascontiguousarray(array)
-    return torch.from_numpy(array if array.flags.writeable else np.asarray(_Writable(array)))
+    """A tensor over a host array's own memory, for reading."""
+    return torch.from_numpy(np.asarray(_Plain(np.ascontiguousarray(array))))
 
 
-class _Writable:
+class _Plain:
+    """PyTorch warns of a read-only array, and refuses a negative stride even along an axis of length 1."""
+
     def __init__(self, array: np.ndarray[Any, Any]) -> None:
         self.owner = array
-        self.__array_interface__ = {**array.__array_interface__, "data": (array.ctypes.data, False)}
+        self.__array_interface__ = {**array.__array_interface__, "data": (array.ctypes.data, False), "strides": None}
 
 
 def upload(values: Any, card: torch.device, dtype: torch.dtype | None = None) -> Tensor:
