@@ -112,6 +112,11 @@ def test_ragged_rows_lose_no_cell(tmp_path):
     assert any("more cells than column names at row 3" in note.en for note in table.notes)
 
 
+def test_a_row_that_has_slipped_is_refused(tmp_path):
+    with pytest.raises(InputError, match="at row 4, and they do not fit"):
+        read(tmp_path, [NAMES, *DATA[:2], ["Smith", " J", "Oslo", "120", "3"], *DATA[2:]])
+
+
 def test_the_header_that_r_writes_is_not_shifted(tmp_path):
     table, rows = read(tmp_path, [NAMES[1:], *DATA])
     assert (table.names[1:], rows) == (NAMES[1:], DATA)

@@ -147,6 +147,13 @@ def test_separators_and_quotation_marks_inside_cells_stay_there(tmp_path):
     assert read_table(unquoted, ReadOptions()).cells[0].tolist() == ['"Big" Joe', '"Al', "Bo"]
 
 
+@pytest.mark.parametrize(
+    ("text", "values"), [("1,5\n22\n3,25", [1.5, 22, 3.25]), ("1,500\n22\n3,250", [1500, 22, 3250])]
+)
+def test_a_single_column_keeps_its_commas(tmp_path, text, values):
+    assert columns_of(saved(tmp_path, f"spend\n{text}\n"))["spend"].values.tolist() == values
+
+
 def test_other_sheets_are_named_and_can_be_chosen(tmp_path):
     path = saved(tmp_path, workbook({"January": ROWS, "February": ROWS[:21]}))
     assert '"February"' in read_table(path, ReadOptions()).notes[0].en

@@ -131,6 +131,14 @@ def test_every_method_finds_the_groups(method, tmp_path):
         assert parts.argmax(axis=1).tolist() == result.labels.tolist()
 
 
+def test_a_tree_can_be_cut_at_a_height_and_is_in_the_report():
+    result = leiju.cluster(TABLE, method="ward", height=6)
+    assert (result.k, result.summary["tree"]["cut"]) == (3, 6)
+    assert "The tree" in result._repr_html_()
+    with pytest.raises(ValueError, match="gives 1 segment,"):
+        leiju.cluster(TABLE, method="ward", height=600)
+
+
 def test_chinese_column_names_give_a_chinese_report():
     result = leiju.cluster({"收入": TABLE["income"], "到店次数": TABLE["visits"]})
     assert result.names[0] == "收入低"

@@ -39,6 +39,7 @@ def cluster(
     init: Annotated[str | None, Parameter(group=_MAIN)] = None,
     device: Annotated[str | None, Parameter(group=_MAIN)] = None,
     outliers: Annotated[bool, Parameter(group=_MAIN)] = False,
+    height: Annotated[float | None, Parameter(group=_MAIN)] = None,
     format: Annotated[Literal["csv", "xlsx", "parquet"], Parameter(group=_MAIN)] = "csv",
     run: Annotated[RunOptions | None, Parameter(name="*", group=_MAIN)] = None,
     features: Annotated[FeatureOptions | None, Parameter(name="*", group=_FEATURES)] = None,
@@ -55,20 +56,22 @@ def cluster(
     k
         The number of segments. By default the one with the best silhouette.
     metric
-        The distance: euclidean or cosine for kmeans; manhattan and others too for kmedoids.
+        The distance: euclidean or cosine for kmeans; manhattan and others too for kmedoids and the trees.
     init
         How the method starts, such as random or farthest for kmeans.
     device
         cuda fits the final segments of kmeans or fuzzy on a GPU.
     outliers
         Keep far-off rows out of the segments of kmeans, and give them the cluster -1.
+    height
+        Cut the tree of a linkage, or of divisive, at this height instead of into k segments.
     format
         The format of the labels file.
     """
     settings = {name: value for part in (run, features, reading) if part for name, value in asdict(part).items()}
     with Terminal(settings.get("lang")) as terminal:
         settings |= {"k": k, "method": method, "metric": metric, "init": init, "device": device}
-        settings |= {"outliers": outliers, "lang": terminal.lang}
+        settings |= {"outliers": outliers, "height": height, "lang": terminal.lang}
         Options(**settings)  # Mistakes are refused before the slow imports.
         from leiju.files.output import check_folder, file_names
 

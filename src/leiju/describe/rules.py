@@ -121,7 +121,7 @@ class _Search:
 
 
 def _round_cuts(column: Column, values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return, between each two neighbouring quantiles, the roundest number above the lower one."""
+    """Return, between each two neighbouring quantiles, a round number above the lower one, near their middle."""
     if not len(values):
         return values
     marks = np.unique(np.quantile(values, np.linspace(0, 1, 81), method="lower"))
@@ -130,5 +130,8 @@ def _round_cuts(column: Column, values: NDArray[np.float64]) -> NDArray[np.float
         return np.unique(np.floor(marks[1:] * per_unit) / per_unit)
     low, high = marks[:-1], marks[1:]
     unit = 10 ** np.floor(np.log10(high - low))
-    coarse, fine = np.floor(high / (10 * unit)) * 10 * unit, np.floor(high / unit) * unit
-    return np.unique([float(f"{cut:.15g}") for cut in np.where(coarse > low, coarse, fine)])
+    cuts = np.floor(high / unit) * unit
+    for step in (unit, 5 * unit, 10 * unit):
+        rounder = np.round((low + high) / 2 / step) * step
+        cuts = np.where((low + unit / 100 < rounder) & (rounder <= high), rounder, cuts)
+    return np.unique([float(f"{cut:.15g}") for cut in cuts])

@@ -11,7 +11,7 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from leiju.files.layout import tidy
-from leiju.files.numbers import shape_of
+from leiju.files.numbers import is_gap, shape_of
 from leiju.files.options import ReadOptions
 from leiju.files.table import Table, pack
 from leiju.notes import InputError, Note
@@ -106,6 +106,11 @@ def _separator(sample: str, given: str | None) -> str:
         return given
     if declared := re.match(r'"?sep=(.)"?[\r\n]', sample):
         return declared[1]
+
+    lines = sample.splitlines()[:200]
+    numbers = len(lines) > 2 and all(shape_of(line) or is_gap(line) for line in lines[1:])
+    if numbers and not re.search("[\t;|,]", lines[0]) and any("," in line for line in lines):
+        return "\t"  # One name over one column of numbers, whose commas are their own.
 
     def score(separator: str) -> float:
         lines = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)

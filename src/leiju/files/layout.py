@@ -56,6 +56,12 @@ def tidy(grid: Cells, options: ReadOptions) -> Table:
     names, renamed = distinct_names([header.names[j] for j in keep])
     named = max((j + 1 for j, name in enumerate(header.names) if name), default=grid.shape[1])
     if 0 < len(long := rows[~_blank_rows(data[:, named:])]) < len(rows) / 2:
+        if len(slipped := np.array([row for row in long[:1000] if body.match(grid[row].tolist())[1]])):
+            raise InputError(
+                f"There are more cells than column names at {_at(slipped).en}, and they do not fit their columns. "
+                "Put quotation marks around any cell that holds the separator.",
+                f"{_at(slipped).zh}的单元格多于列名，且与所在的列对不上。含有分隔符的单元格请加上引号。",
+            )
         notes.append(
             Note(
                 f"There are more cells than column names at {_at(long).en}: check that no cell there has slipped.",

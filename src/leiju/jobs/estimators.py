@@ -18,11 +18,16 @@ def make_estimator(options: Options, preparation: Preparation) -> Any:
     """Return an unfitted estimator for the trial fits, whose `n_clusters` is yet to be set."""
     method = options.chosen_method
     given = {name: value for name in ("metric", "init") if (value := getattr(options, name))}
-    estimator = getattr(leiju, method.estimator)(random_state=options.seed, **method.fixed, **given)
+    estimator = getattr(leiju, method.estimator)(**method.fixed, **given)
+    if "random_state" in estimator.get_params():
+        estimator.set_params(random_state=options.seed)
     try:
         estimator._validate_params()
-        choose_gpu(options.device, None)
-    except (ValueError, ImportError) as error:
+        if gpu := choose_gpu(options.device, None):
+            from leiju.backends.gpu.card import find_card
+
+            find_card(gpu)
+    except (ValueError, ImportError, RuntimeError) as error:
         raise InputError(str(error), f"选项有误：{error}") from None
     if method.takes == "points":
         return estimator

@@ -139,7 +139,7 @@ class Findings:
         offsets = np.add.reduceat(
             (features[row] - self.centres[segment]) ** 2, [b.start for b in self.preparation.blocks]
         )
-        column = columns[np.argmax(offsets * [not np.isnan(column.values[row]) for column in columns])]
+        column = columns[int(np.argmax(offsets * [not np.isnan(column.values[row]) for column in columns]))]
         usual = max((p for p in self.profiles if p.column.name == column.name), key=lambda p: p.means[segment])
         return {
             "cluster": segment,

@@ -13,17 +13,20 @@ from leiju.columns import Column
 from leiju.describe.stability import SHAKY, stability
 from leiju.features.preparation import Points, Preparation
 from leiju.features.steps import Vector
+from leiju.hierarchy.outline import outline
+from leiju.hierarchy.table import cut_nodes
 from leiju.jobs.estimators import make_estimator
-from leiju.jobs.options import Options
+from leiju.jobs.options import MOST_SEGMENTS, Options
 from leiju.jobs.settling import ChosenBy, settle_k
 from leiju.metrics import silhouette_score
-from leiju.notes import InputError, Note, Progress
+from leiju.notes import InputError, Note, Progress, count
 from leiju.selection.cluster_count import Choice, choose_k
 from leiju.selection.verdict import Verdict, judge
 
 Labels = NDArray[np.intp]
 
 _TEST_ROWS = 3_000
+_LEAVES = 30
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Fit:
     features: Points
     labels: Labels
     memberships: NDArray[np.float64] | None
+    tree: dict[str, Any] | None
     choice: Choice
     chosen_by: ChosenBy
     silhouette: float | None
@@ -45,11 +49,14 @@ class Fit:
     stability: list[float | None]
 
 
-def fit_segments(columns: Sequence[Column], preparation: Preparation, options: Options, progress: Progress) -> Fit:
+def fit_segments(
+    columns: Sequence[Column], lines: Labels, preparation: Preparation, options: Options, progress: Progress
+) -> Fit:
     estimator, generator = make_estimator(options, preparation), np.random.default_rng(options.seed)
     features = preparation.encode([column.values for column in columns])
     points = preparation.project(features)
-    _check_enough_rows(points, options.k or 2)
+    _check_rows(points, options)
+    asked = options.k if options.height is None else _segments_at(options.height, estimator, points)
 
     def fitted(rows: Points, k: int, **settings: Any) -> Any:
         return clone(estimator).set_params(n_clusters=min(k, len(rows)), **settings).fit(rows)
@@ -76,8 +83,8 @@ def fit_segments(columns: Sequence[Column], preparation: Preparation, options: O
         points, estimator, sample_size=options.chosen_method.search_rows, random_state=options.seed, progress=report
     )
     chosen_by: ChosenBy
-    if options.k:
-        k, chosen_by, verdict = options.k, "user", test(options.k)
+    if asked:
+        k, chosen_by, verdict = asked, "user", test(asked)
     else:
         k, chosen_by, verdict = settle_k(choice, points[tested], cache(partial(label, points[tested])), test)
 
@@ -98,15 +105,37 @@ def fit_segments(columns: Sequence[Column], preparation: Preparation, options: O
     order = np.lexsort((first, -sizes))
     labels = np.argsort(order)[labels]
     memberships = model.membership_[:, found[order]] if hasattr(model, "membership_") else None
+    tree = None
+    if hasattr(model, "linkage_matrix_"):
+        nodes = cut_nodes(model.linkage_matrix_, k)[found[order]]
+        tree = outline(model.linkage_matrix_, nodes, _LEAVES, lines.tolist(), options.height)
     progress(Note("Testing their stability", "检验各组的稳定性"))
     overlaps = stability(labels, lambda rows: label(points[rows], k), generator)
     if verdict.verdict == "clear" and np.mean([(overlap or 0) < SHAKY for overlap in overlaps]) >= 0.5:
         verdict = verdict._replace(verdict="weak")
-    return Fit(inside, features, labels, memberships, choice, chosen_by, silhouette, verdict, len(tested), overlaps)
+    return Fit(
+        inside, features, labels, memberships, tree, choice, chosen_by, silhouette, verdict, len(tested), overlaps
+    )
 
 
-def _check_enough_rows(points: NDArray[Any], k: int) -> None:
-    seen = set()
+def _segments_at(height: float, estimator: Any, points: Points) -> int:
+    model = clone(estimator).set_params(n_clusters=None, distance_threshold=height).fit(points)
+    if not 2 <= (k := int(model.n_clusters_)) <= MOST_SEGMENTS:
+        top = model.linkage_matrix_[:, 2].max()
+        raise InputError(
+            f"--height {height:g} gives {count(k, 'segment')}, not 2 to {MOST_SEGMENTS}. The tree's top is {top:.4g}.",
+            f"--height {height:g} 得到 {k:,} 组，不在 2 到 {MOST_SEGMENTS} 之间。树的最高处为 {top:.4g}。",
+        )
+    return k
+
+
+def _check_rows(points: Points, options: Options) -> None:
+    if (most := options.chosen_method.most_rows) and len(points) > most:
+        raise InputError(
+            f"--method {options.method} takes at most {most:,} rows. Use ward or kmeans.",
+            f"--method {options.method} 最多处理 {most:,} 行，请改用 ward 或 kmeans。",
+        )
+    seen, k = set(), options.k or 2
     for row in points:
         seen.add((row + 0).tobytes())
         if len(seen) >= k:

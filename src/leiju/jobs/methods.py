@@ -11,7 +11,8 @@ class Method(NamedTuple):
 
     `about` tells the report's reader what it does. `settings` are the job's options that go to the estimator, and
     `fixed` the parameters that it always gets. `takes` is "points" for the prepared matrix, or else says which columns
-    it wants as labels. `search_rows` is how many rows it can afford to fit for every k.
+    it wants as labels. `search_rows` is how many rows it can afford to fit for every k, and `most_rows` the
+    limit for a method whose time grows with their square.
     """
 
     estimator: str
@@ -20,6 +21,22 @@ class Method(NamedTuple):
     fixed: Mapping[str, Any] = {}
     takes: Literal["points", "categories", "both"] = "points"
     search_rows: int = 20_000
+    most_rows: int | None = None
+
+
+def _linkage(name: str, en: str, zh: str, euclidean: bool = False, most_rows: int | None = 100_000) -> Method:
+    about = Note(
+        f"A tree was built by {name} linkage: starting from single rows, it keeps joining {en}",
+        f"本次使用层次聚类（{name}）：从每行自成一组开始，不断合并{zh}",
+    )
+    settings = ("height",) if euclidean else ("height", "metric")
+    return Method("AgglomerativeClustering", about, settings, {"linkage": name}, search_rows=3_000, most_rows=most_rows)
+
+
+_SHAPES = Note(
+    "It can follow long or curved groups, which the silhouette and the verdict underrate.",
+    "它能找出细长或弯曲的组，而轮廓系数和结论会低估这类组。",
+)
 
 
 METHODS = {
@@ -71,5 +88,29 @@ METHODS = {
         ),
         settings=("init", "device"),
         search_rows=5_000,
+    ),
+    "ward": _linkage("ward", "the two groups that add least scatter.", "使组内差异增加最少的两组。", True, None),
+    "average": _linkage("average", "the two groups whose rows are nearest on average.", "平均距离最近的两组。"),
+    "weighted": _linkage(
+        "weighted", "the two nearest groups, counting each branch alike.", "距离最近的两组，各分支权重相同。"
+    ),
+    "complete": _linkage("complete", "the two groups whose farthest rows are nearest.", "最远两行相距最近的两组。"),
+    "centroid": _linkage("centroid", "the two groups whose means are nearest.", "均值最近的两组。", True),
+    "median": _linkage("median", "the two groups whose midpoints are nearest.", "中点最近的两组。", True),
+    "single": _linkage(
+        "single", f"the two groups that come closest. {_SHAPES.en}", f"最靠近的两组。{_SHAPES.zh}", False, None
+    ),
+    "genie": _linkage(
+        "genie", f"close groups, the small ones first. {_SHAPES.en}", f"相近的组，小的组优先。{_SHAPES.zh}", False, None
+    ),
+    "divisive": Method(
+        "DivisiveClustering",
+        Note(
+            "A tree was built from the top (DIANA): starting from all rows, it keeps splitting the widest group.",
+            "本次使用分裂式层次聚类（DIANA）：从整体开始，不断拆分跨度最大的一组。",
+        ),
+        settings=("height", "metric"),
+        search_rows=2_000,
+        most_rows=100_000,
     ),
 }

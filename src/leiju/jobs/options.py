@@ -41,6 +41,7 @@ class Options(ReadOptions, FeatureOptions, RunOptions):
     init: str | None = None
     device: str | None = None
     outliers: bool = False
+    height: float | None = None
 
     def suited_to(self, only_categories: bool) -> Self:
         """Settle "auto": k-modes for a table of categories, unless an option needs k-means."""
@@ -50,7 +51,7 @@ class Options(ReadOptions, FeatureOptions, RunOptions):
 
     def _unfit(self, method: Method) -> list[str]:
         """Return the options that were given and that a method cannot honour."""
-        names = {"metric", "init", "device", "outliers"} - set(method.settings)
+        names = {"metric", "init", "device", "outliers", "height"} - set(method.settings)
         names |= {"points": set(), "both": {"pca"}, "categories": {"pca", "weights", "number"}}[method.takes]
         return sorted(name for name in names if getattr(self, name) not in (None, False))
 
@@ -95,6 +96,10 @@ class Options(ReadOptions, FeatureOptions, RunOptions):
             raise InputError(
                 f"--{unfit[0]} does not apply to --method {self.method_name}.",
                 f"--{unfit[0]} 不适用于 --method {self.method_name}。",
+            )
+        if self.height is not None and (self.k or not self.height > 0):
+            raise InputError(
+                "--height must be positive, and takes the place of -k.", "--height 必须为正数，且不能与 -k 同时使用。"
             )
         if self.metric in ("precomputed", "haversine"):
             raise InputError(

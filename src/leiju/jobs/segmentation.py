@@ -83,7 +83,7 @@ def cluster(table: Any, *, progress: Progress | None = None, **options: Any) -> 
         columns = [role.column for role in used]
         equal = settings.chosen_method.takes == "categories"  # Such a method counts every mismatch alike.
         preparation = fit_preparation(used, FeatureOptions(weights="equal") if equal else settings)
-        fit = fit_segments(columns, preparation, settings, tell)
+        fit = fit_segments(columns, cells.lines[placed], preparation, settings, tell)
         tell(Note("Describing the segments", "描述各组"))
         others = [role.column for role in kept if role.describes and not role.used]
         findings = Findings(fit, preparation, columns, others, cells.lines[placed], settings.lang or "en")
@@ -168,6 +168,7 @@ def _summary(
                 "share": fit.verdict.share,
                 "reference_share": fit.verdict.reference_share,
             },
+            "tree": fit.tree,
             "outliers": findings.outlier.sum() + np.sum(~fit.inside),
             "set_aside": np.sum(~fit.inside),
             "unusual": findings.unusual(),

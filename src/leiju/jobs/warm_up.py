@@ -17,4 +17,5 @@ def warm_up(progress: Progress) -> None:
         labels = np.where(numbers > 2, "yes", "no").astype(np.dtypes.StringDType())
         tables = {"points": numbers, "categories": labels, "both": dict(enumerate([*numbers.T, labels[:, 0]]))}
         for name, method in METHODS.items():
-            cluster(tables[method.takes], method=name, progress=progress)
+            if rows <= method.search_rows or name == "kmeans":
+                cluster(tables[method.takes], method=name, progress=progress)

@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from leiju.notes import Note
-from leiju.plot import figures
+from leiju.plot import figures, trees
 from leiju.report.wording import steadiness
 
 
@@ -22,6 +22,8 @@ def render(summary: figures.Summary) -> str:
         "silhouettes": figures.curve(summary, "silhouettes"),
         "sses": figures.curve(summary, "sses"),
     }
+    if summary["tree"]:
+        charts["tree"] = trees.dendrogram(summary["tree"], lang)
     charts["map"]["layout"]["showlegend"] = False  # The page has its own, which wraps on a phone.
     return pages.get_template("cluster.html").render(
         summary,
