@@ -61,7 +61,7 @@ def _no_higher(ours: list[float], theirs: list[float], *_: Any) -> bool | str:
 
 
 def _predict(module: str, X: Any, start: Any, _: int) -> Call:
-    model = import_module(module).KMeans(len(start), init=start, n_init=1, max_iter=1).fit(start)
+    model = import_module(module).KMeans(len(start), init=start, n_init=1, max_iter=1).fit(start.repeat(2, axis=0))
     return partial(model.predict, X)
 
 

@@ -63,3 +63,26 @@ def test_the_thread_count_changes_no_bit(monkeypatch, n, columns, k):
         results.append((tally.centres.tobytes(), tally.cost, rows.labels().tobytes()))
         np.testing.assert_array_equal(rows.labels(), rows.nearest(rows.centres))
     assert results[0] == results[1]
+
+
+WIDE = {
+    **KINDS,
+    "ties": lambda X, rng: np.sign(X),
+    "mostly zeros": lambda X, rng: X * (rng.random(X.shape) < 0.02),
+    "too far for float32": lambda X, rng: X * np.where(np.arange(len(X)) == 400, 1e30, 1)[:, None],
+}
+
+
+@pytest.mark.parametrize("kind", WIDE)
+@pytest.mark.parametrize("spherical", [False, True])
+def test_wide_rows_get_the_nearest_of_many_centres(kind, spherical):
+    rng = np.random.default_rng(0)
+    X = WIDE[kind](rng.normal(size=(701, 6)) @ rng.normal(size=(6, 515)), rng)
+    X[:, 0] += not spherical or ~X.any(axis=1)
+    rows = DenseRows(X, None, spherical)
+    centres = rows.place(X[:131])
+    squares = naive.squared_distances(rows.take(np.arange(701)), centres)
+    labels = rows.nearest(centres)
+    np.testing.assert_allclose(squares[np.arange(701), labels], squares.min(axis=1), rtol=1e-13)
+    rows.assign(centres)
+    np.testing.assert_array_equal(labels, rows.labels())

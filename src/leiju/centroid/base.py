@@ -3,12 +3,15 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from inspect import signature
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils import check_array
+from sklearn.utils._param_validation import validate_parameter_constraints
 from sklearn.utils.validation import check_is_fitted
 
 from leiju.backends.devices import home_of, like, on_host
@@ -18,6 +21,11 @@ from leiju.centroid.seeding import STARTS
 from leiju.centroid.shortfall import check_enough_rows, warn_if_empty
 from leiju.inputs import AcceptSparse, as_matrix, as_weights, check_finite
 from leiju.metrics.pairwise import pairwise_distances
+
+
+@cache
+def _defaults(estimator: Any) -> list[tuple[str, Any]]:
+    return [(name, parameter.default) for name, parameter in signature(estimator).parameters.items()]
 
 
 @contextmanager
@@ -60,6 +68,13 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         X = self._matrix(X, reset=False)
         with self._rows(X, sample_weight) as rows:
             return -self._inertia(rows.assign(rows.place(self._centres(X))).cost)
+
+    def _validate_params(self) -> None:
+        """Only those that were set: checking the defaults as well is a tenth of a small fit."""
+        given = {
+            name: value for name, default in _defaults(type(self)) if (value := getattr(self, name)) is not default
+        }
+        validate_parameter_constraints(self._parameter_constraints, given, type(self).__name__)
 
     def _matrix(self, X: Any, *, reset: bool) -> Any:
         if not reset and "cluster_centers_" not in vars(self):

@@ -5,23 +5,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leiju.backends.interface import Census, Floats, NotFiniteError, Tally
-from leiju.backends.local.bounds import Bounds, sweep_cycles
+from leiju.backends.interface import Census, Floats, Tally
+from leiju.backends.local.bounds import Bounds
 from leiju.backends.local.cells import Cells, suits_cells
 from leiju.backends.local.centres import refilled, unit_rows
 from leiju.backends.local.ledger import Ledger, Sweeper
+from leiju.backends.local.nearest import find_nearest
 from leiju.backends.local.seeder import DenseSeeder
-from leiju.kernels.assign.margins import sweep_margins
-from leiju.kernels.assign.moves import empty_moves
-from leiju.kernels.assign.panels import empty_panels, lay_out
 from leiju.kernels.assign.seeds import find_farthest, measure_own
-from leiju.kernels.lattice import encode_rows, frame_for, word_count
+from leiju.kernels.lattice import frame_for
 from leiju.kernels.memory import read_only
-from leiju.kernels.points import BLOCK, Points, find_unit_scales, padded
+from leiju.kernels.points import Points, find_unit_scales
 from leiju.kernels.threads import parallel_map, run_spans, spans
 
 _NOTHING = read_only(np.empty(0))
-_STRETCH_WORDS = 100_000  # What `nearest` encodes at a time stays in the cache until it is scored.
 
 
 class DenseRows:
@@ -94,23 +91,7 @@ class DenseRows:
         return self._finish(self.sweeper.labels())
 
     def nearest(self, centres: Floats) -> NDArray[np.int32]:
-        (rows, columns), k = self.shape, len(centres)
-        panels, width = empty_panels(np.arange(k), columns), word_count(columns)
-        labels, error = np.empty(padded(rows, BLOCK), np.uint32), lay_out(centres, self.frame, panels)
-
-        def label(span: tuple[int, int]) -> None:
-            size = padded(min(span[1] - span[0], _STRETCH_WORDS // width + 1), BLOCK)
-            words, moves = np.empty((size, width), np.uint32), empty_moves(size)
-            bounds = np.empty(size, np.float32), np.empty(k, np.float32)
-            for start in range(*span, size):
-                stop = min(start + size, span[1])
-                if not encode_rows(start, stop, self.points, self.frame, words, start):
-                    raise NotFiniteError
-                shared = words, panels, self.frame.scale, error, moves._replace(labels=labels[start:])
-                sweep_margins(0, stop - start, self.points, start, *shared, *bounds, True)
-
-        parallel_map(label, spans(rows, columns + sweep_cycles(k, width), BLOCK))
-        return self._finish(labels[:rows].view(np.int32))
+        return self._finish(find_nearest(self.points, self.frame, centres))
 
     def _finish(self, labels: NDArray[np.int32]) -> NDArray[np.int32]:
         if self.spherical:
