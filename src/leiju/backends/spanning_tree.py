@@ -1,8 +1,7 @@
 """The exact minimum spanning tree, in linear memory: of distances, or of mutual reachability given each row's core."""
 
 from collections.abc import Callable
-from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +12,10 @@ from leiju.kernels.kdtree import Tree
 from leiju.kernels.memory import read_only
 from leiju.kernels.merging import boruvka
 from leiju.kernels.merging.boruvka import Forest, Nodes
-from leiju.kernels.merging.triangle import Triangle
+from leiju.kernels.merging.prim import grow_tree
+from leiju.kernels.merging.triangle import STEP, Roster, Triangle
 from leiju.kernels.merging.walk import least_by_node
-from leiju.kernels.search.shortlist import NOBODY, Neighbours, finish_keys, precedes
+from leiju.kernels.search.shortlist import NOBODY, Neighbours, finish_keys
 from leiju.kernels.threads import run_spans, spans
 from leiju.kernels.tiles import WIDTH, new_panel
 from leiju.kernels.union_find import number_sets
@@ -23,6 +23,7 @@ from leiju.kernels.union_find import number_sets
 Floats = NDArray[np.float64]
 
 NO_DISTANCE = "Some rows have no finite distance between them: they have too many gaps, or values that overflow."
+ENTRIES_A_CALL = 10_000_000
 
 _MOST_COLUMNS_UNLISTED = 4  # Up to here, a search of the kd-tree costs less than keeping lists of neighbours.
 _LISTED = 8
@@ -124,21 +125,22 @@ def spanning_tree(
     return edges.sorted()
 
 
+def in_batches(size: int, batch: int, make: Callable[..., int], *state: Any) -> Edges:
+    """The edges among `size` rows from a kernel `make(start, stop, *state, ends, lengths)` that says how far it got.
+
+    Between batches, Python can act on Ctrl-C.
+    """
+    edges = Edges(np.empty((size - 1, 2), np.intp), np.empty(size - 1))
+    for start in range(0, size - 1, batch):
+        stop = min(start + batch, size - 1)
+        if make(start, stop, *state, *edges) < stop:
+            raise ValueError(NO_DISTANCE)
+    return edges
+
+
 def spanning_tree_of(triangle: Triangle, cores: Floats | None = None) -> Edges:
-    """The same from given distances, which each round reads once, in the order of memory."""
-    size, triangle = len(triangle.offsets), triangle._replace(values=read_only(triangle.values))
-    shares = np.linspace(1, 0, 1 + len(spans(size, size / 2)))
-    tasks = list(pairwise((size - size * np.sqrt(shares)).astype(int).tolist()))
-
-    def offer(start: int, stop: int, forest: Forest) -> tuple[Floats, NDArray[np.intp]]:
-        keys, partners = np.full(size + WIDTH, np.inf), np.full(size + WIDTH, -1)
-        boruvka.search_triangle(start, stop, triangle, forest, keys, partners)
-        return keys[:size], partners[:size]
-
-    def search(forest: Forest) -> None:
-        forest.keys[:], forest.partners[:] = np.inf, -1
-        for keys, partners in run_spans(offer, tasks, forest):
-            better = precedes.py_func(keys, partners, forest.keys, forest.partners)
-            forest.keys[better], forest.partners[better] = keys[better], partners[better]
-
-    return _grow(np.zeros(size) if cores is None else np.array(cores, np.float64), _NO_LISTS, search).sorted()
+    """The same from given distances. Here the cores are distances too."""
+    size, triangle = len(triangle.offsets), Triangle(read_only(triangle.values), triangle.offsets)
+    cores = np.empty(0) if cores is None else np.array(cores, np.float64)
+    state = triangle, Roster.of(size), cores, np.full(size + STEP, np.inf), np.empty(size + STEP, np.intp)
+    return in_batches(size, 1 + ENTRIES_A_CALL // size, grow_tree, *state).sorted()

@@ -31,9 +31,10 @@ class KMeans(MeansModel):
     Parameters
     ----------
     n_clusters : int, default=8
-    init : {"k-means++", "random", "farthest"}, array of shape (n_clusters, n_features) or callable
+    init : {"k-means++", "random", "farthest", "hierarchical"}, array of shape (n_clusters, n_features) or callable
         How to start. "farthest" takes the row farthest from the mean, then each time the row farthest from those
-        taken, passing over outliers. A callable is called as `init(X, n_clusters, random_state=generator)`.
+        taken, passing over outliers. "hierarchical" takes a central row from each cluster of a sample's Ward tree.
+        A callable is called as `init(X, n_clusters, random_state=generator)`.
     n_init : "auto" or int, default="auto"
         How many starts to try; the best is kept. "auto" is 10 for "random" and callables, and otherwise 1.
     max_iter : int, default=300

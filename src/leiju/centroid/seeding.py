@@ -5,13 +5,18 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from leiju.backends.interface import Resident, Rows, Seeder
+from leiju.hierarchy.agglomeration import agglomerate
+from leiju.hierarchy.table import cut, merge_table
+from leiju.metrics.spaces import Space
 from leiju.centroid.draws import distinct_rows
 
 RowNumbers = NDArray[np.intp]
 
 LEAST_SUPPORT = 0.05  # Of an average cluster's weight: a far row that attracts less is taken for an outlier.
+_WARD_ROWS, _WARD_VALUES = 5000, 10_000_000  # Limits on the sample for a hierarchical start.
 
 
 def plusplus(rows: Rows, k: int, random: np.random.RandomState, trials: int | None = None) -> RowNumbers:
@@ -64,8 +69,26 @@ def _keep_farthest(seeder: Seeder, count: int, support: float) -> None:
         seeder.keep(0)
 
 
+def hierarchical(rows: Rows, k: int, random: np.random.RandomState) -> RowNumbers:
+    """Cut the Ward tree of a sample into k clusters, and take from each the row that is nearest to its mean."""
+    (count, columns), weights = rows.shape, rows.weights()
+    size = max(4 * k, min(_WARD_ROWS, _WARD_VALUES // columns))
+    weights = np.ones(count) if weights is None else weights
+    if np.count_nonzero(weights) > size:
+        weights = np.bincount(random.choice(count, size, p=weights / weights.sum())).astype(float)
+    sample = np.flatnonzero(weights)
+    if len(sample) <= k:
+        return at_random(rows, k, random)
+    points, weights = np.asarray(rows.take(sample), np.float64), weights[sample]
+    labels = cut(merge_table(agglomerate(Space(points, "euclidean").pairs(), "ward", weights)), k)
+    shares = sparse.csr_array((weights / np.bincount(labels, weights)[labels], (labels, np.arange(len(sample)))))
+    order = np.lexsort((np.square(points - (shares @ points)[labels]).sum(axis=1), labels))
+    return sample[order[labels[order].searchsorted(np.arange(k))]]
+
+
 STARTS: dict[str, Callable[[Rows, int, np.random.RandomState], RowNumbers]] = {
     "k-means++": plusplus,
     "random": at_random,
     "farthest": farthest,
+    "hierarchical": hierarchical,
 }

@@ -6,14 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends.pairs import Pairs, extent
-from leiju.backends.spanning_tree import Edges, spanning_tree, spanning_tree_of
+from leiju.backends.spanning_tree import NO_DISTANCE, Edges, spanning_tree, spanning_tree_of
 from leiju.hierarchy.matrix import all_distances, copy_of, merge_matrix
 from leiju.hierarchy.vectors import merge_vectors
-from leiju.kernels.distances import BOXED, Euclidean
+from leiju.kernels.distances import BOXED, Euclidean, NanEuclidean
 from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.merging.genie import Census, order_edges
 from leiju.kernels.merging.rules import CENTROID, RULES, SINGLE, WARD
-from leiju.kernels.merging.tables import lift_merges
 from leiju.kernels.merging.triangle import Triangle
 
 Floats = NDArray[np.float64]
@@ -21,7 +20,7 @@ Floats = NDArray[np.float64]
 METHODS = (*RULES, "genie")
 GINI_THRESHOLD = 0.3
 
-_FEWEST_FOR_VECTORS = 400
+_FEWEST_FOR_VECTORS = 500
 _MOST_GENIE_WEIGHT = 10**8
 
 
@@ -67,17 +66,25 @@ def genie(tree: Edges, threshold: float, weights: Floats | None) -> Edges:
     return Edges(tree.ends.take(order, axis=0), np.minimum.accumulate(tree.lengths[order[::-1]])[::-1].copy())
 
 
-def _merges(rule: int, source: Pairs | Triangle, weights: Floats) -> tuple[Edges, float]:
-    """Merges that follow those of their parts; and for the rules on squares, the unit of the keys' roots."""
+def _merges(rule: int, source: Pairs | Triangle, weights: Floats | None) -> tuple[Edges, float]:
+    """The merges in order; and for the rules on squares, the unit of the keys' roots."""
     squared = rule >= WARD
     if isinstance(source, Triangle):
         unit = math.ldexp(1.0, max(math.frexp(extent(source.values)[0])[1] - 1, -1022)) if squared else 1.0
         return merge_matrix(rule, copy_of(source, 1 / unit, squared=squared), weights), unit
     distance, dense = source.distance, isinstance(source.references, np.ndarray)
     unit = distance.unit if squared else 1.0
-    if dense and len(weights) >= _FEWEST_FOR_VECTORS and isinstance(distance, BOXED) and getattr(distance, "p", 1) >= 1:
+    if (
+        dense
+        and len(source.references) >= _FEWEST_FOR_VECTORS
+        and isinstance(distance, BOXED)
+        and getattr(distance, "p", 1) >= 1
+    ):
         return merge_vectors(rule, source, weights), unit
-    return merge_matrix(rule, all_distances(source, squared=squared), weights), unit
+    triangle = all_distances(source, squared=squared)
+    if isinstance(distance, NanEuclidean) and np.isnan(triangle.values).any():
+        raise ValueError(NO_DISTANCE)
+    return merge_matrix(rule, triangle, weights), unit
 
 
 def agglomerate(
@@ -86,15 +93,13 @@ def agglomerate(
     """The merges of some rows of positive weight, in order, as `merge_table` takes them."""
     if isinstance(source, Pairs) and isinstance(source.distance, Precomputed):
         source = _as_triangle(source)
-    size, rule = len(source.offsets) if isinstance(source, Triangle) else source.references.shape[0], RULES.get(method)
-    if rule is None or (rule == SINGLE and size >= _FEWEST_FOR_VECTORS):
-        if isinstance(source, Pairs) and source.owner is not None:  # A Python metric is too dear to call twice.
+    rule = RULES.get(method, SINGLE)
+    if rule == SINGLE:
+        # A Python metric is too dear to call twice.
+        if isinstance(source, Pairs) and (source.owner is not None or source.references.shape[0] < _FEWEST_FOR_VECTORS):
             source = all_distances(source)
         tree = spanning_tree_of(source) if isinstance(source, Triangle) else spanning_tree(source)
-        return genie(tree, gini_threshold, weights) if rule is None else tree
-    (ends, keys), unit = _merges(rule, source, np.ones(size) if weights is None else weights)
-    edges = Edges(ends, np.sqrt(keys) * unit if rule >= WARD else keys)
-    if rule >= CENTROID:
-        return edges
-    lift_merges(*edges, np.zeros(size))
-    return edges.sorted()
+        return genie(tree, gini_threshold, weights) if method == "genie" else tree
+    (ends, keys), unit = _merges(rule, source, weights)
+    keys = np.maximum.accumulate(keys) if rule < CENTROID else keys  # Here only rounding can make a height fall.
+    return Edges(ends, np.sqrt(keys) * unit if rule >= WARD else keys)

@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from leiju.backends.neighbours import NeighbourIndex
 from leiju.backends.pairs import Pairs
 from leiju.backends.spanning_tree import Edges
 from leiju.hierarchy.agglomeration import refuse_distance_matrix
 from leiju.hierarchy.table import cut, merge_table
-from leiju.inputs import as_matrix, as_weights
-from leiju.metrics.spaces import METRICS, Space, takes_gaps, takes_sparse
+from leiju.inputs import as_weights
+from leiju.metrics.mixin import MetricMixin
+from leiju.metrics.spaces import METRICS, Space
 
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.intp]
@@ -41,12 +42,11 @@ class _Training:
         return {"space": self.space, "numbers": self.numbers}
 
 
-class TreeModel(ClusterMixin, BaseEstimator):
+class TreeModel(MetricMixin, ClusterMixin, BaseEstimator):
     """Subclasses find the merges; this keeps the table, cuts it and labels new rows."""
 
     n_clusters: int | None
     distance_threshold: float | None
-    metric: Any
     metric_params: dict[str, Any] | None
 
     def cut(self, n_clusters: int | None = None, *, height: float | None = None) -> Numbers:
@@ -64,11 +64,6 @@ class TreeModel(ClusterMixin, BaseEstimator):
         """
         check_is_fitted(self, "linkage_matrix_")
         return self.labels_[self._training.nearest(self._training.space.against(self._read_rows(X, reset=False)))]
-
-    def _read_rows(self, X: Any, *, reset: bool) -> Any:
-        if self.metric == "gower":
-            return validate_data(self, X, reset=reset, skip_check_array=True)
-        return as_matrix(X, self, reset=reset, accept_sparse=True)
 
     def _grow(
         self, X: Any, sample_weight: Any, merges: Callable[[Pairs, Floats | None, Numbers | None], Edges]
@@ -104,12 +99,6 @@ class TreeModel(ClusterMixin, BaseEstimator):
         self.children_, self.distances_ = self.linkage_matrix_[:, :2].astype(np.intp), edges.lengths
         self.labels_ = cut(self.linkage_matrix_, self.n_clusters, self.distance_threshold)
         self.n_clusters_ = int(self.labels_.max()) + 1
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
-        tags.input_tags.sparse, tags.input_tags.allow_nan = takes_sparse(self.metric), takes_gaps(self.metric)
-        return tags
 
 
 TREE_PARAMETERS: dict[str, list[Any]] = {

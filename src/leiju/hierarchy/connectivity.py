@@ -11,9 +11,8 @@ from sklearn.utils import check_array
 
 from leiju.backends.neighbours import NeighbourIndex
 from leiju.backends.pairs import Pairs, for_kernels
-from leiju.backends.spanning_tree import Edges
+from leiju.backends.spanning_tree import Edges, in_batches
 from leiju.hierarchy.agglomeration import genie
-from leiju.hierarchy.matrix import merge_all
 from leiju.hierarchy.vectors import near_zero
 from leiju.kernels.distances import Euclidean
 from leiju.kernels.merging.graph import Graph, link_all, measure_edges, merge_in_graph
@@ -25,7 +24,7 @@ from leiju.kernels.union_find import mark_joins
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.intp]
 
-_MERGES_A_CALL = 5000  # Between calls, Python can act on Ctrl-C.
+_MERGES_A_CALL = 5000
 
 
 def read_graph(connectivity: Any, size: int) -> sparse.csr_array:
@@ -95,7 +94,5 @@ def agglomerate_along(ends: Numbers, pairs: Pairs, method: str, weights: Floats 
     weights, tournament = np.ones(size) if weights is None else weights.copy(), np.full(2 * size, UNKNOWN)
     graph = Graph(ends.flatten(), np.empty(ends.size, np.intp), keys, heads, links, centres, weights, tournament)
     link_all(rule, graph)
-    ends, keys = merge_all(
-        size, _MERGES_A_CALL, lambda start, stop, *out: merge_in_graph(start, stop, rule, graph, *out)
-    )
+    ends, keys = in_batches(size, _MERGES_A_CALL, merge_in_graph, rule, graph)
     return Edges(ends, np.sqrt(keys) * pairs.distance.unit if rule >= WARD else keys)

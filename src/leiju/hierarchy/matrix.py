@@ -8,21 +8,19 @@ from numpy.typing import NDArray
 
 from leiju.backends import room
 from leiju.backends.pairs import Pairs, for_kernels
-from leiju.backends.spanning_tree import NO_DISTANCE, Edges
-from leiju.kernels.distances import NanEuclidean
+from leiju.backends.spanning_tree import ENTRIES_A_CALL, Edges, in_batches
 from leiju.kernels.memory import read_only
-from leiju.kernels.merging.matrix import STEP, Slots, copy_triangle, merge_in_matrix, weigh_for_ward
+from leiju.kernels.merging.matrix import Slots, copy_triangle, merge_in_matrix, weigh_for_ward
 from leiju.kernels.merging.members import Members, write_linkages, write_pairs
 from leiju.kernels.merging.rules import WARD
 from leiju.kernels.merging.tournament import UNKNOWN
-from leiju.kernels.merging.triangle import Triangle
+from leiju.kernels.merging.triangle import Roster, Triangle
 from leiju.kernels.threads import run_spans, spans
 from leiju.kernels.tiles import new_panel
 
 Floats = NDArray[np.float64]
 
 _BAND = 256  # Rows that stay in the cache while the panels pass.
-_ENTRIES_A_CALL = 10_000_000  # Between calls, Python can act on Ctrl-C.
 
 
 def triangle_bytes(size: int) -> int:
@@ -52,8 +50,6 @@ def all_distances(pairs: Pairs, *, squared: bool = False) -> Triangle:
         lambda start, stop: write_pairs(start, stop, pairs.distance, new_panel(rows), rows, squared, triangle),
         [(start, min(start + _BAND, size)) for start in range(0, size, _BAND)],
     )
-    if isinstance(pairs.distance, NanEuclidean) and np.isnan(triangle.values).any():
-        raise ValueError(NO_DISTANCE)
     return triangle
 
 
@@ -76,26 +72,11 @@ def copy_of(given: Triangle, scale: float = 1.0, *, squared: bool = False) -> Tr
     return triangle
 
 
-def merge_all(size: int, batch: int, merge: Callable[[int, int, NDArray[np.intp], Floats], int]) -> Edges:
-    """Have a kernel make all the merges of `size` clusters, a batch at a time."""
-    edges = Edges(np.empty((size - 1, 2), np.intp), np.empty(size - 1))
-    for start in range(0, size - 1, batch):
-        stop = min(start + batch, size - 1)
-        if merge(start, stop, *edges) < stop:
-            raise ValueError(NO_DISTANCE)
-    return edges
-
-
-def merge_matrix(rule: int, triangle: Triangle, weights: Floats) -> Edges:
-    """The merges in order, which use the triangle up."""
-    size = len(weights)
-    if rule == WARD and (weights != 1).any():
+def merge_matrix(rule: int, triangle: Triangle, weights: Floats | None) -> Edges:
+    """The merges in order, which use the triangle up. For Ward's, it holds the plain squares."""
+    size = len(triangle.offsets)
+    if rule == WARD and weights is not None:
         weigh_for_ward(triangle, weights)
-    penalties = np.zeros(size + STEP)
-    penalties[size:] = np.inf
-    slots = Slots(weights.copy(), np.full(2 * size, UNKNOWN), np.zeros(size, np.intp), np.arange(size), penalties)
-    return merge_all(
-        size,
-        1 + _ENTRIES_A_CALL // size,
-        lambda start, stop, *out: merge_in_matrix(start, stop, rule, triangle, slots, *out),
-    )
+    weights = np.ones(size) if weights is None else weights.copy()
+    slots = Slots(weights, np.full(2 * size, UNKNOWN), np.zeros(size, np.intp), Roster.of(size))
+    return in_batches(size, 1 + ENTRIES_A_CALL // size, merge_in_matrix, rule, triangle, slots)

@@ -4,11 +4,13 @@ Ward's merges in rounds while they pay, and then one pair at a time, as centroid
 start. Complete, average and weighted linkage merge in rounds until the matrix of the clusters left is small.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends import room
-from leiju.backends.pairs import Pairs
+from leiju.backends.pairs import Pairs, extent
 from leiju.backends.spanning_tree import Edges
 from leiju.hierarchy.matrix import all_distances, all_linkages, merge_matrix, triangle_bytes
 from leiju.kernels.copies import first_copies
@@ -17,8 +19,9 @@ from leiju.kernels.kdtree import LEAF, Tree, build_tree
 from leiju.kernels.memory import aligned, read_only
 from leiju.kernels.merging.centres import Field, merge_centres
 from leiju.kernels.merging.members import Members
-from leiju.kernels.merging.rounds import Clusters, Gauge, find_partners, pair_off
+from leiju.kernels.merging.rounds import Clusters, Gauge, close_ranks, find_partners, pair_off
 from leiju.kernels.merging.rules import WARD, lightness
+from leiju.kernels.merging.tables import lift_merges
 from leiju.kernels.merging.tournament import play
 from leiju.kernels.merging.walk import least_by_node
 from leiju.kernels.points import padded
@@ -32,16 +35,17 @@ Numbers = NDArray[np.intp]
 _FEWEST_FOR_ROUNDS = 500
 _SMALL_MATRIX = 1500  # Clusters.
 _MATRIX_OVER_ROWS = 4  # A matrix that takes no more than so many times the rows' memory is worth having.
-_USELESS_TREE = 0.6  # The share of the centres that a search meets.
+_USELESS_TREE = 0.6  # The share of the centres that a panel meets.
+_WORN_TREE = 0.45  # The share of its rows that are left.
 _ROUND_OVERHEAD = 25  # For each cluster, in centres met.
 _ENTRY_PRICE = 100  # The cycles that it is worth spending to keep one entry out of the matrix.
 _LEAST_PROGRESS = 0.002
 _VALUES_A_CALL = 200_000_000  # Between calls, Python can act on Ctrl-C.
 
 
-def near_zero(rows: NDArray[np.floating]) -> Floats:
-    """A float64 copy without any offset that would cost the centres precision. The shift is exact (Sterbenz 1974)."""
-    rows = rows.astype(np.float64)
+def near_zero(rows: NDArray[np.floating], *, copy: bool = True) -> Floats:
+    """Rows in float64, without any offset that would cost the centres precision. The shift is exact (Sterbenz 1974)."""
+    rows = rows.astype(np.float64, copy=copy)
     first = rows[0].copy()
     sizes = np.abs(first)
     for column in np.flatnonzero((np.abs(rows[:: 1 + len(rows) // 64] - first) <= sizes / 2).all(axis=0)):
@@ -80,22 +84,30 @@ class _Agglomeration:
     def count(self) -> int:
         return len(self.edges.lengths) + 1 - self.done
 
-    def arrange(self, living: Numbers) -> Numbers:
-        """Keep these clusters, in a new tree. Returns the new slot of each old one."""
+    def arrange(self, living: Numbers | None = None) -> Numbers:
+        """Put all the clusters, or only these, in a new tree. Returns the new slot of each old one."""
         centres, *others = self.clusters
-        self.tree = (_one_node if self.flat else build_tree)(centres.take(living, axis=0))
-        order, slots = living.take(self.tree.order), np.full(len(centres) + 1, -1)
+        self.tree = (_one_node if self.flat else build_tree)(
+            centres if living is None else centres.take(living, axis=0)
+        )
+        order, slots = (
+            self.tree.order if living is None else living.take(self.tree.order),
+            np.full(len(centres) + 1, -1),
+        )
         slots[order] = np.arange(len(order))
         weights, names, keys, partners = (values.take(order) for values in others)
         self.clusters = Clusters(self.tree.rows, weights, names, keys, slots.take(partners))
-        self.least_weights = np.empty(len(self.tree.starts))
-        least_by_node(self.tree.frozen(), weights, self.least_weights)
         return slots
+
+    def least_weights(self) -> Floats:
+        least = np.empty(len(self.tree.starts))
+        least_by_node(self.tree.frozen(), self.clusters.weights, least)
+        return least
 
     def search(self, members: Members | None = None) -> tuple[float, float]:
         """Find the partners that are missing. Returns the centres that a panel met on average, and all the cycles."""
         stale, tree, distance = np.flatnonzero(self.clusters.partners < 0), self.tree.frozen(), self.pairs.distance
-        shared = tree, self.least_weights, self.clusters, members, _gauge(distance)
+        shared = tree, self.least_weights(), self.clusters, members, _gauge(distance)
         columns, cycles = tree.rows.shape[1], self.pairs.cycles()
         reach = min(self.count, 30 * 2 ** min(columns, 20)) * (
             1 if members is None else 8 * len(members.rows) / self.count
@@ -107,24 +119,28 @@ class _Agglomeration:
         met, measured = map(sum, zip(*counts, strict=True))
         return met / -(-len(stale) // WIDTH), (met * WIDTH + 300 * self.count) * cycles + measured * (10 + 2 * columns)
 
-    def merge_round(self, met: float) -> tuple[Numbers, Floats]:
-        """Merge the clusters that are nearest to each other. Returns each one's new slot, and its share of that."""
-        count, self.flat = self.count, self.flat or met > _USELESS_TREE * self.count
-        heirs, shares, own = np.full(count, -1), np.ones(count), np.arange(count)
+    def merge_round(self, met: float, shares: Floats) -> Numbers:
+        """Merge the clusters that are nearest to each other. Returns their new slots; `pair_off` fills `shares`."""
+        heirs, useless = np.full(self.count, -1), not self.flat and met > _USELESS_TREE * self.count
         self.done += pair_off(self.rule, self.clusters, heirs, shares, *(part[self.done :] for part in self.edges))
-        heirs = np.where(heirs < 0, own, heirs)
-        return self.arrange(np.flatnonzero(heirs == own)).take(heirs), shares
+        close_ranks(self.tree, self.clusters, heirs)
+        self.clusters = Clusters(*(values[: self.count] for values in self.clusters))
+        self.tree, self.flat = self.tree._replace(rows=self.clusters.centres), self.flat or useless
+        worn = not self.flat and self.count < _WORN_TREE * len(self.tree.order)
+        return self.arrange().take(heirs) if useless or worn else heirs
 
     def _field(self) -> Field:
         centres, weights, _, keys, _ = self.clusters
-        (size, columns), room = centres.shape, padded(len(centres), LEAF)
-        leaves, whole = aligned((room // LEAF, columns, LEAF), np.float64), size // LEAF
+        (size, columns), places = centres.shape, padded(len(centres), LEAF)
+        leaves, whole = aligned((places // LEAF, columns, LEAF), np.float32), size // LEAF
+        scale = math.ldexp(1.0, min(-math.frexp(extent(centres)[0])[1], 1000))
+        centres = centres * scale
         leaves[:whole] = centres[: whole * LEAF].reshape(whole, LEAF, columns).swapaxes(1, 2)
         leaves[whole:, :, : size % LEAF] = centres[whole * LEAF :].T
-        births, lights, tournament = np.full(room, np.inf), np.ones(room), np.concatenate([keys, keys])
+        births, lights, tournament = np.full(places, np.inf), np.ones(places), np.concatenate([keys, keys])
         births[:size], lights[:size] = 0, lightness.py_func(self.rule, weights)
         play(tournament)
-        return Field(self.tree, self.least_weights, leaves, births, lights, tournament)
+        return Field(self.tree, self.least_weights(), leaves, scale, births, lights, tournament)
 
     def merge_singly(self) -> None:
         """Make all the merges that are left, the closest pair first."""
@@ -143,14 +159,16 @@ class _Agglomeration:
 
 
 def _by_centres(work: _Agglomeration) -> None:
-    work.arrange(np.arange(work.count))
+    work.arrange()
     met = work.search()[0]
     while work.rule == WARD and work.count > _FEWEST_FOR_ROUNDS:
         before = work.count
-        work.merge_round(met)
+        work.merge_round(met, np.empty(0))
         met = work.search()[0]
         if (before - work.count) * met < _ROUND_OVERHEAD * before:
             break
+    if work.done:
+        work.arrange()
     work.merge_singly()
 
 
@@ -162,11 +180,12 @@ def _members(rows: Floats, labels: Numbers, shares: Floats, count: int) -> Membe
 
 def _by_members(work: _Agglomeration) -> None:
     rows, size = work.pairs.references, work.count
-    members = _members(rows, work.arrange(np.arange(size))[:-1], np.ones(size), size)
+    members = _members(rows, work.arrange()[:-1], np.ones(size), size)
     whole_pass = size * size / 2 * work.pairs.cycles()
     while work.count > _SMALL_MATRIX:
         before, (met, cycles) = work.count, work.search(members)
-        slots, shares = work.merge_round(met)
+        shares = np.ones(before)
+        slots = work.merge_round(met, shares)
         members = _members(members.rows, slots[members.labels], members.shares * shares[members.labels], work.count)
         progress = 1 - work.count / before
         dear = cycles > progress * (_ENTRY_PRICE * before * before + whole_pass)
@@ -176,19 +195,29 @@ def _by_members(work: _Agglomeration) -> None:
     work.edges.ends[work.done :], work.edges.lengths[work.done :] = work.clusters.names[ends], lengths
 
 
-def merge_vectors(rule: int, pairs: Pairs, weights: Floats) -> Edges:
-    """The merges, each after those of its parts, for a distance that is convex. Equal rows merge first."""
+def _merge_distinct(rule: int, distance: Distance, rows: NDArray[np.floating], weights: Floats) -> Edges:
+    """The rows and weights are used up."""
+    if len(rows) < _FEWEST_FOR_ROUNDS or triangle_bytes(len(rows)) <= _MATRIX_OVER_ROWS * 8 * rows.size:
+        return merge_matrix(rule, all_distances(Pairs(distance, rows, rows), squared=rule >= WARD), weights)
+    work = _Agglomeration(rule, distance, near_zero(rows, copy=False), weights)
+    (_by_centres if rule >= WARD else _by_members)(work)
+    if rule > WARD:
+        return work.edges
+    lift_merges(*work.edges, np.zeros(len(rows)))
+    return work.edges.sorted()
+
+
+def merge_vectors(rule: int, pairs: Pairs, weights: Floats | None) -> Edges:
+    """The merges in order, for a distance that is convex. Equal rows merge first."""
     firsts = first_copies(read_only(pairs.references))
     fresh = firsts == np.arange(len(firsts))
+    if fresh.all():
+        weights = np.ones(len(firsts)) if weights is None else weights.copy()
+        return _merge_distinct(rule, pairs.distance, pairs.references.copy(), weights)
     distinct, copies = np.flatnonzero(fresh), np.flatnonzero(~fresh)
-    rows, weights = pairs.references.take(distinct, axis=0), np.bincount(firsts, weights)[distinct]
-    if len(rows) < _FEWEST_FOR_ROUNDS or triangle_bytes(len(rows)) <= _MATRIX_OVER_ROWS * 8 * rows.size:
-        ends, lengths = merge_matrix(
-            rule, all_distances(Pairs(pairs.distance, rows, rows), squared=rule >= WARD), weights
-        )
-    else:
-        work = _Agglomeration(rule, pairs.distance, near_zero(rows), weights)
-        (_by_centres if rule >= WARD else _by_members)(work)
-        ends, lengths = work.edges
-    doubles = np.column_stack([copies, firsts[copies]])
-    return Edges(np.concatenate([doubles, distinct.take(ends)]), np.concatenate([np.zeros(len(copies)), lengths]))
+    rows, weights = pairs.references.take(distinct, axis=0), np.bincount(firsts, weights)[distinct].astype(float)
+    (ends, keys), doubles = (
+        _merge_distinct(rule, pairs.distance, rows, weights),
+        np.column_stack([copies, firsts[copies]]),
+    )
+    return Edges(np.concatenate([doubles, distinct.take(ends)]), np.concatenate([np.zeros(len(copies)), keys]))

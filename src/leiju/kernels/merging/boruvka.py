@@ -15,13 +15,12 @@ from numpy.typing import NDArray
 from leiju.kernels.compiler import inline, kernel
 from leiju.kernels.distances import Distance
 from leiju.kernels.kdtree import LEAF, MOST_LEVELS, Tree, box_keys
-from leiju.kernels.memory import gather, load, load_first, load_one, scratch, store, store_first
-from leiju.kernels.merging.triangle import Triangle
+from leiju.kernels.memory import gather, load, load_first, load_one, scratch, store
 from leiju.kernels.merging.walk import descend, is_home, new_home
 from leiju.kernels.search.shortlist import NOBODY, Neighbours, precedes
 from leiju.kernels.tiles import DEPTH, WIDTH, fill_keys, pack
 from leiju.kernels.union_find import join
-from leiju.kernels.vectors import bits, convert, lane_numbers, maximum, min_lanes, minimum, splat, where
+from leiju.kernels.vectors import bits, maximum, minimum, splat, where
 
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.intp]
@@ -185,28 +184,6 @@ def search_nodes(
             elif not (early and is_home(panel, first)):
                 best = _meet(distance, panel, tree.rows, first, load_one(tree.stops, node), forest, own, best)
         _report(forest, panel, count, best, (best[0] <= limits) | (best[0] < passed), minimum(best[0], passed))
-
-
-@kernel
-def search_triangle(start: int, stop: int, triangle: Triangle, forest: Forest, keys: Floats, partners: Numbers) -> None:
-    """Offer each distance in some rows of a triangle to both its ends. The arrays have a vector's room to spare."""
-    size = len(triangle.offsets)
-    for row in range(start, stop):
-        best, chosen = splat(keys[row], WIDTH), splat(partners[row], WIDTH)
-        offset, component, core = triangle.offsets[row], forest.components[row], forest.cores[row]
-        for at in range(row + 1, size, WIDTH):
-            others = convert(lane_numbers(WIDTH), np.int64) + at
-            foreign = (others < size) & (load_first(forest.components, at, size - at, WIDTH) != component)
-            if bits(foreign):
-                key = maximum(load_first(forest.cores, at, size - at, WIDTH), core)
-                key = where(foreign, maximum(key, load_first(triangle.values, offset + at, size - at, WIDTH)), np.inf)
-                best, chosen = minimum(key, best), where(key < best, others, chosen)
-                held = load(keys, at, WIDTH)
-                if bits(key < held):
-                    store(keys, at, minimum(key, held))
-                    store_first(partners, at, WIDTH, where(key < held, row, load(partners, at, WIDTH)))
-        keys[row] = min_lanes(best)
-        partners[row] = min_lanes(where(best == keys[row], chosen, NOBODY))
 
 
 @kernel

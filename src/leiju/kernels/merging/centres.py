@@ -5,21 +5,38 @@ the others stay lower bounds, and are renewed when they come first. The centres 
 to follow them; the caller builds a new one when many are gone.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leiju.kernels.compiler import inline, kernel
+from leiju.kernels.distances import Euclidean
 from leiju.kernels.kdtree import LEAF, MOST_LEVELS, Tree
 from leiju.kernels.memory import load, load_one, scratch
 from leiju.kernels.merging.rounds import Clusters, unite
 from leiju.kernels.merging.rules import lightness
 from leiju.kernels.merging.tournament import Tournament, enter, key_of, winner
 from leiju.kernels.points import CHUNK, chunk
-from leiju.kernels.vectors import bits, lowest_bit, maximum, min_lanes, multiply_add, splat, sum_lanes, where
+from leiju.kernels.tiles import key_between
+from leiju.kernels.vectors import (
+    bits,
+    convert,
+    lane,
+    lane_numbers,
+    lowest_bit,
+    maximum,
+    min_lanes,
+    multiply_add,
+    splat,
+    sum_lanes,
+    where,
+)
 
 Floats = NDArray[np.float64]
+
+_ROWS_A_COLUMN = 8  # A node with fewer is quicker to scan than to descend.
+_LEAF_BITS = LEAF.bit_length() - 1
 
 
 class Field(NamedTuple):
@@ -28,8 +45,10 @@ class Field(NamedTuple):
     tree: Tree
     least_weights: Floats
     """Of each node. Weights only grow."""
-    leaves: Floats
-    """The centres, by leaf, column and place in the leaf."""
+    leaves: NDArray[np.float32]
+    """The centres times `scale`, by leaf, column and place in the leaf. They only screen."""
+    scale: float
+    """A power of two that brings every value within 1."""
     births: Floats
     """When each cluster was made; infinity once it is gone."""
     lights: Floats
@@ -46,12 +65,43 @@ def _box_key(tree: Tree, node: int, centres: Floats, slot: int) -> float:
     return sum_lanes(total)
 
 
+@inline
+def _screen(field: Field, slot: int, first: int) -> Any:
+    """The squares from a cluster to a leaf, in float32. Two sums advance together."""
+    leaves, columns, leaf, home, place = (
+        field.leaves,
+        field.leaves.shape[1],
+        first >> _LEAF_BITS,
+        slot >> _LEAF_BITS,
+        slot & LEAF - 1,
+    )
+    evens = odds = splat(np.float32(0), LEAF)
+    for column in range(columns):
+        gap = load(leaves, (leaf, column, 0), LEAF) - load_one(leaves, (home, column, place))
+        evens, odds = odds, multiply_add(gap, gap, evens)
+    return convert(evens + odds, np.float64)
+
+
+@inline
+def _margins(field: Field, centres: Floats, slot: int) -> tuple[float, float]:
+    """A true square from centre x is at least its screened one times the first, less the second.
+
+    Rounding moves the two centres by no more than s = |x| / 2**23 plus a share of their distance r, and
+    (r + s)**2 <= r**2 (1 + 2**-10) + 1025 s**2. The last term allows for underflow.
+    """
+    columns, unit, length = centres.shape[1], 1 / field.scale, 0.0
+    for column in range(columns):
+        length += load_one(centres, (slot, column)) ** 2
+    return unit * unit / (1 + 2.0**-9 + columns * 2.0**-22), length * 2.0**-35 + columns * 2.0**-125 * unit * unit
+
+
 @kernel
 def _renew(rule: int, field: Field, clusters: Clusters, slot: int) -> int:
     """Find a cluster's partner among those no younger, and return how many centres that met."""
     tree, centres, birth, own = field.tree, clusters.centres, field.births[slot], field.lights[slot]
     stack, depth, best, partner, met = scratch(MOST_LEVELS, np.intp), 1, np.inf, -1, 0
     stack[0], field.births[slot] = 0, np.inf
+    shrink, slack = _margins(field, centres, slot)
     while depth:
         depth -= 1
         node = load_one(stack, depth)
@@ -59,23 +109,22 @@ def _renew(rule: int, field: Field, clusters: Clusters, slot: int) -> int:
         if best < np.inf and _box_key(tree, node, centres, slot) >= best * (own + lightest):
             continue
         right = load_one(tree.rights, node)
-        if right:
+        if right and load_one(tree.stops, node) - load_one(tree.starts, node) > _ROWS_A_COLUMN * centres.shape[1]:
             beyond = load_one(centres, (slot, load_one(tree.columns, node))) > load_one(tree.cuts, node)
             near = right if beyond else node + 1
             stack[depth], stack[depth + 1] = node + 1 + right - near, near
             depth += 2
             continue
         for first in range(load_one(tree.starts, node), load_one(tree.stops, node), LEAF):
-            squares, met = splat(0.0, LEAF), met + LEAF
-            for column in range(centres.shape[1]):
-                gap = load(field.leaves, (first // LEAF, column, 0), LEAF) - load_one(centres, (slot, column))
-                squares = multiply_add(gap, gap, squares)
-            both = load(field.lights, first, LEAF) + own
-            better = (squares < both * best) & (load(field.births, first, LEAF) <= birth)
-            if bits(better):
-                keys = where(better, squares / both, np.inf)
-                best = min_lanes(keys)
-                partner = first + lowest_bit(bits(keys == best))
+            squares, both, met = _screen(field, slot, first), load(field.lights, first, LEAF) + own, met + LEAF
+            floors, open_ = squares * shrink - slack, load(field.births, first, LEAF) <= birth
+            while bits(open_ & (floors < both * best)):
+                ratios = where(open_, floors / both, np.inf)
+                place = lowest_bit(bits(ratios == min_lanes(ratios)))
+                key = key_between(Euclidean(1.0), centres, slot, centres, first + place) / lane(both, place)
+                if key < best:
+                    best, partner = key, first + place
+                open_ &= lane_numbers(LEAF) != place
     field.births[slot], clusters.partners[slot] = birth, partner
     enter(field.tournament, slot, best)
     return met
@@ -86,7 +135,7 @@ def _move(field: Field, centres: Floats, slot: int) -> None:
     """Show a cluster's new centre in its leaf, and in the boxes above."""
     tree, node = field.tree, 0
     for column in range(centres.shape[1]):
-        field.leaves[slot // LEAF, column, slot % LEAF] = centres[slot, column]
+        field.leaves[slot // LEAF, column, slot % LEAF] = centres[slot, column] * field.scale
     while tree.rights[node]:
         node = tree.rights[node] if slot >= tree.starts[tree.rights[node]] else node + 1
         for column in range(centres.shape[1]):

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from leiju.kernels.compiler import inline, kernel
 from leiju.kernels.distances import Distance, Euclidean
+from leiju.kernels.memory import load, store
 from leiju.kernels.merging.rounds import unite
 from leiju.kernels.merging.rules import WARD, combine, lightness
 from leiju.kernels.merging.tournament import Tournament, enter, key_of, winner
@@ -71,9 +72,8 @@ def _merge(rule: int, graph: Graph, a: int, b: int) -> None:
                 graph.keys[edge] = _DROPPED
             elif side and twin >= 0 and graph.targets[twin ^ 1] == b and graph.keys[twin >> 1] != _DROPPED:
                 if rule < WARD:
-                    graph.keys[twin >> 1] = combine(
-                        rule, graph.keys[edge], graph.keys[twin >> 1], 0.0, first, second, 0.0
-                    )
+                    to_a, to_b = load(graph.keys, edge, 1), load(graph.keys, twin >> 1, 1)
+                    store(graph.keys, twin >> 1, combine(rule, to_a, to_b, 0.0, first, second, to_a))
                 graph.keys[edge] = _DROPPED
             else:
                 graph.links[other] = half

@@ -1,7 +1,7 @@
 """Merging the closest pair, one after another, in a triangle of distances (Muellner 2011, the generic algorithm).
 
 Each slot keeps a lower bound on its row, which lies side by side in memory. The row is read again only when that bound
-is the least of all and has gone stale. A union takes the later of its two slots.
+is the least of all and has gone stale. A union takes the earlier of its two slots, whose column is the shorter.
 """
 
 from typing import Any, NamedTuple
@@ -13,27 +13,20 @@ from leiju.kernels.compiler import inline, kernel
 from leiju.kernels.memory import load, load_first, load_one, prefetch, store, store_first
 from leiju.kernels.merging.rules import WARD, combine, lightness
 from leiju.kernels.merging.tournament import Tournament, enter, key_of, winner
-from leiju.kernels.merging.triangle import Triangle
-from leiju.kernels.target import LANES64
-from leiju.kernels.vectors import convert, lane_numbers, min_lanes, minimum, splat, where
+from leiju.kernels.merging.triangle import AHEAD, STEP, Roster, Triangle, first_least, rank_of, withdraw
+from leiju.kernels.vectors import lane, minimum, splat, where
 
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.intp]
 
-STEP = 2 * LANES64
-_AHEAD = 24
-
 
 class Slots(NamedTuple):
-    """The clusters. `living` and `penalties` run on for `STEP` entries past the last."""
+    """The clusters."""
 
     weights: Floats
     tournament: Tournament
     partners: Numbers
-    living: Numbers
-    """The slots in use, in order."""
-    penalties: Floats
-    """Zero for a slot in use, and otherwise infinity."""
+    roster: Roster
 
 
 @kernel
@@ -58,40 +51,35 @@ def weigh_for_ward(triangle: Triangle, weights: Floats) -> None:
 def _read_row(triangle: Triangle, slots: Slots, row: int) -> None:
     size, offset, best, places = len(triangle.offsets), triangle.offsets[row], splat(np.inf, STEP), splat(0, STEP)
     for at in range(row + 1, size, STEP):
-        values = load_first(triangle.values, offset + at, size - at, STEP) + load(slots.penalties, at, STEP)
+        values = load_first(triangle.values, offset + at, size - at, STEP) + load(slots.roster.penalties, at, STEP)
         best, places = minimum(values, best), where(values < best, at, places)
-    key = min_lanes(best)
-    slots.partners[row] = min_lanes(where(best == key, places + convert(lane_numbers(STEP), np.int64), size))
+    key, slots.partners[row] = first_least(best, places)
     enter(slots.tournament, row, key)
 
 
 @inline
-def _place(triangle: Triangle, i: int, j: int) -> int:
-    return load_one(triangle.offsets, min(i, j)) + max(i, j)
-
-
-@inline
 def _merge(rule: int, triangle: Triangle, slots: Slots, count: int, a: int, b: int) -> None:
-    """Write the union's distances into slot b, and strike a from the `count` living."""
-    gap, first, second, kept = key_of(slots.tournament, a), slots.weights[a], slots.weights[b], 0
-    for at in range(count):
-        soon, other = load_one(slots.living, min(at + _AHEAD, count - 1)), load_one(slots.living, at)
-        if soon < b:  # A column's entries lie a row apart.
-            prefetch(triangle.values, _place(triangle, soon, a))
-            prefetch(triangle.values, _place(triangle, soon, b))
-        store(slots.living, kept, splat(other, 1))
-        kept += other != a
-        if other != a and other != b:
-            place, own = _place(triangle, other, b), load_one(slots.weights, other)
-            to_a, to_b = load_one(triangle.values, _place(triangle, other, a)), load_one(triangle.values, place)
-            value = combine(rule, to_a, to_b, gap, first, second, own)
-            store(triangle.values, place, splat(value, 1))
-            if other < b and value <= key_of(slots.tournament, other):
-                slots.partners[other] = b
-                enter(slots.tournament, other, value)
-    slots.weights[b], slots.penalties[a] = first + second, np.inf
-    enter(slots.tournament, a, np.inf)
-    _read_row(triangle, slots, b)
+    """Write the union's distances into slot a, and strike b from the `count` living."""
+    (values, offsets), (living, _, line), size = triangle, slots.roster, len(triangle.offsets)
+    gap, first, second = key_of(slots.tournament, a), slots.weights[a], slots.weights[b]
+    withdraw(triangle, slots.roster, count, b)
+    for at in range(rank_of(slots.roster, a)):
+        prefetch(values, load_one(offsets, load_one(living, at + AHEAD)) + a)
+        row = load_one(living, at)
+        place, own = load_one(offsets, row) + a, load(slots.weights, row, 1)
+        value = combine(rule, load(values, place, 1), load(line, row, 1), gap, first, second, own)
+        store(values, place, value)
+        if lane(value, 0) <= key_of(slots.tournament, row):
+            slots.partners[row] = a
+            enter(slots.tournament, row, lane(value, 0))
+    for at in range(a + 1, size, STEP):
+        to_a, own = load_first(values, offsets[a] + at, size - at, STEP), load_first(slots.weights, at, size - at, STEP)
+        store_first(
+            values, offsets[a] + at, size - at, combine(rule, to_a, load(line, at, STEP), gap, first, second, own)
+        )
+    slots.weights[a] = first + second
+    enter(slots.tournament, b, np.inf)
+    _read_row(triangle, slots, a)
 
 
 @kernel
@@ -100,7 +88,7 @@ def merge_in_matrix(start: int, stop: int, rule: int, triangle: Triangle, slots:
     while start < stop and slots.tournament[1] < np.inf:
         a = winner(slots.tournament)
         b, key = slots.partners[a], key_of(slots.tournament, a)
-        if key < 0 or triangle.values[triangle.offsets[a] + b] + slots.penalties[b] != key:
+        if key < 0 or triangle.values[triangle.offsets[a] + b] + slots.roster.penalties[b] != key:
             _read_row(triangle, slots, a)
         else:
             _merge(rule, triangle, slots, len(triangle.offsets) - start, a, b)

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from leiju.kernels.compiler import inline, kernel
 from leiju.kernels.distances import Distance
 from leiju.kernels.kdtree import LEAF, MOST_LEVELS, Tree, box_keys
-from leiju.kernels.memory import gather, load, load_one, scratch, store
+from leiju.kernels.memory import gather, load, load_one, scratch, store, store_first
 from leiju.kernels.merging.members import Members, linkage_between
 from leiju.kernels.merging.rules import WARD, lightness, share_of
 from leiju.kernels.merging.walk import descend, is_home, new_home
+from leiju.kernels.points import CHUNK, chunk
 from leiju.kernels.tiles import DEPTH, WIDTH, fill_keys, pack
-from leiju.kernels.vectors import bits, lowest_bit, splat, where
+from leiju.kernels.vectors import bits, lowest_bit, maximum, minimum, splat, where
 
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.intp]
@@ -150,21 +151,69 @@ def find_partners(
 
 @kernel
 def pair_off(rule: int, clusters: Clusters, heirs: Numbers, shares: Floats, ends: Numbers, keys: Floats) -> int:
-    """Merge each cluster into its partner if that has none nearer, and return the number of merges.
+    """Merge each cluster with its partner if that has none nearer, and return the number of merges.
 
-    `heirs` starts as -1 and `shares` as 1. A merged cluster gets the slot of its union, and its share in that.
+    `heirs` starts as -1. A merged cluster gets there the slot of its union, the earlier of the two; and in `shares`,
+    unless that is empty, what it counts for in the union.
     """
-    count = 0
+    count, weights = 0, clusters.weights
     for a in range(len(heirs)):
         b = clusters.partners[a]
         if b >= 0 and (heirs[a] < 0) & (heirs[b] < 0) & (clusters.keys[b] >= clusters.keys[a]):
-            heirs[a] = heirs[b] = b
-            shares[a] = share_of(rule, clusters.weights[a], clusters.weights[b])
-            shares[b] = share_of(rule, clusters.weights[b], clusters.weights[a])
+            heirs[a] = heirs[b] = min(a, b)
+            if len(shares):
+                shares[a], shares[b] = share_of(rule, weights[a], weights[b]), share_of(rule, weights[b], weights[a])
             ends[count, 0], ends[count, 1], keys[count] = clusters.names[a], clusters.names[b], clusters.keys[a]
-            unite(rule, clusters.centres, clusters.weights, b, a)
+            unite(rule, clusters.centres, weights, min(a, b), max(a, b))
             count += 1
-    for a in range(len(heirs)):
-        if (heirs[a] >= 0) | (heirs[clusters.partners[a]] >= 0):
-            clusters.partners[a] = -1
     return count
+
+
+@kernel
+def close_ranks(tree: Tree, clusters: Clusters, heirs: Numbers) -> None:
+    """Move the clusters up over the slots that `pair_off` emptied, and fit the tree, whose leaves shrink, around them.
+
+    `heirs` gets each old cluster's new slot.
+    """
+    (centres, weights, names, keys, partners), count = clusters, 0
+    for a in range(len(heirs)):
+        merged = max(load_one(heirs, a), heirs[load_one(partners, a)]) >= 0
+        store(partners, a, splat(-1 if merged else load_one(partners, a), 1))
+    for node in range(len(tree.starts)):
+        if tree.rights[node] == 0:
+            first = count
+            for a in range(tree.starts[node], tree.stops[node]):
+                heir = load_one(heirs, a)
+                for column in range(centres.shape[1]):
+                    store(centres, (count, column), load(centres, (a, column), 1))
+                weights[count], names[count], keys[count], partners[count] = weights[a], names[a], keys[a], partners[a]
+                heirs[a] = count
+                heirs[a] = load_one(heirs, a if heir < 0 else heir)
+                count += (heir < 0) | (heir == a)
+            tree.starts[node], tree.stops[node] = first, count
+    for a in range(count):
+        store(partners, a, splat(-1 if load_one(partners, a) < 0 else heirs[load_one(partners, a)], 1))
+    _refit(tree)
+
+
+@inline
+def _refit(tree: Tree) -> None:
+    """The root keeps its box, which holds all means of its rows."""
+    columns = tree.lows.shape[1]
+    for node in range(len(tree.starts) - 1, -1, -1):
+        right = tree.rights[node]
+        if right:
+            tree.starts[node], tree.stops[node] = tree.starts[node + 1], tree.stops[right]
+        for column in range(0, columns if node else 0, CHUNK):
+            low, high = splat(np.inf, CHUNK), splat(-np.inf, CHUNK)
+            if right:
+                low = minimum(chunk(tree.lows, node + 1, column), chunk(tree.lows, right, column))
+                high = maximum(chunk(tree.highs, node + 1, column), chunk(tree.highs, right, column))
+            else:
+                for row in range(tree.starts[node], tree.stops[node]):
+                    low, high = (
+                        minimum(low, chunk(tree.rows, row, column)),
+                        maximum(high, chunk(tree.rows, row, column)),
+                    )
+            store_first(tree.lows, (node, column), columns - column, low)
+            store_first(tree.highs, (node, column), columns - column, high)

@@ -1,6 +1,9 @@
 """The linkages, as numbers, so that one compiled kernel serves them all."""
 
+from typing import Any
+
 from leiju.kernels.compiler import inline
+from leiju.kernels.vectors import maximum, where
 
 SINGLE, COMPLETE, AVERAGE, WEIGHTED, WARD, CENTROID, MEDIAN = range(7)
 """From `WARD` on, a cluster is a centre with a weight, and all distances are squared."""
@@ -23,17 +26,17 @@ def share_of(rule: int, own: float, other: float) -> float:
 
 
 @inline
-def combine(rule: int, to_a: float, to_b: float, gap: float, a: float, b: float, own: float) -> float:
-    """A cluster's distance to the union of two that lie `gap` apart, given three weights (Lance and Williams 1967)."""
-    if rule == SINGLE:
-        return min(to_a, to_b)
+def combine(rule: int, to_a: Any, to_b: Any, gap: float, a: float, b: float, own: Any) -> Any:
+    """Some clusters' distances to the union of two that lie `gap` apart (Lance and Williams 1967).
+
+    `a`, `b` and `own` are weights. What belongs to the other clusters comes as vectors.
+    """
     if rule == COMPLETE:
-        return max(to_a, to_b)
+        return maximum(to_a, to_b)
     if rule == WARD:
-        return ((a + own) * to_a + (b + own) * to_b - own * gap) / (a + b + own)
+        return ((own + a) * to_a + (own + b) * to_b - own * gap) / (own + (a + b))
     first, second = share_of(rule, a, b), share_of(rule, b, a)
-    mean = to_a if to_a == to_b else first * to_a + second * to_b
-    return mean - first * second * gap if rule > WARD else mean
+    return where(to_a == to_b, to_a, to_a * first + to_b * second) - (first * second * gap if rule > WARD else 0.0)
 
 
 @inline
