@@ -145,11 +145,14 @@ class MixedTable:
 def column_moments(numbers: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """Each column's weighted mean and standard deviation, gaps left out; zero if it has nothing else."""
     known = ~np.isnan(numbers)
-    numbers, masses = np.where(known, numbers, 0), np.einsum("n,nd->d", weights, known).clip(np.finfo(float).tiny)
+    # About a value of its own, a constant column has no spread at all, rather than that of its mean's rounding.
+    origin = np.nan_to_num(numbers[(known & (weights > 0)[:, None]).argmax(axis=0), np.arange(numbers.shape[1])])
+    numbers, masses = np.where(known, numbers - origin, 0), np.einsum("n,nd->d", weights, known)
+    origin[masses == 0], masses[masses == 0] = 0, 1
     means = np.einsum("n,nd->d", weights, numbers) / masses
     numbers -= means
     numbers *= known
-    return means, np.sqrt(np.einsum("n,nd,nd->d", weights, numbers, numbers) / masses)
+    return origin + means, np.sqrt(np.einsum("n,nd,nd->d", weights, numbers, numbers) / masses)
 
 
 class MixedRows:

@@ -16,7 +16,9 @@ def distinct_rows(rows: int, weights: Floats | None, k: int, random: np.random.R
     """Different rows, drawn by weight. If fewer than k rows have any weight, some are repeated."""
     if weights is not None or rows < k:
         weights = np.ones(rows) if weights is None else weights
-        return np.resize(random.choice(rows, min(k, np.count_nonzero(weights)), False, weights / weights.sum()), k)
+        return np.resize(
+            random.choice(rows, min(k, int(np.count_nonzero(weights))), replace=False, p=weights / weights.sum()), k
+        )
     chosen = list(dict.fromkeys(int(fraction * rows) for fraction in random.random_sample(k).tolist()))
     while len(chosen) < k:  # As `choice` does, draw again among the rows that are left.
         places = (random.random_sample(k - len(chosen)) * (rows - len(chosen))).astype(np.intp)
@@ -39,9 +41,16 @@ def generator(random_state: int | np.random.RandomState | None) -> Random:
     return random_state if isinstance(random_state, np.random.RandomState) else np.random.default_rng(random_state)
 
 
+def check_total(total: float) -> None:
+    """Raise a ValueError if a weighted sum of distances has overflowed."""
+    if not total < np.inf:
+        raise ValueError("The distances or weights are too large to add up in float64. Divide them by a constant.")
+
+
 def draw(weights: Floats, count: int, random: Random) -> NDArray[np.intp]:
     """Rows drawn independently. Some weight must be positive."""
     running = weights.cumsum()
+    check_total(running[-1])
     return running.searchsorted(random.random(count) * (running[-1] * (1 - 2**-52)), side="right")
 
 

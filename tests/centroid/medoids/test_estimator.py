@@ -235,11 +235,14 @@ EYE = np.eye(4)
         (lambda: KMedoids(2, metric="precomputed").fit(EYE[:3]), "must be square"),
         (lambda: KMedoids(2, metric="precomputed").fit(-EYE), "Negative values"),
         (lambda: KMedoids(2, metric="precomputed").fit(1 - EYE).predict(EYE[:, :2]), "expecting 4 features"),
+        (lambda: KMedoids(1, metric="precomputed").fit((1 - EYE) * 1e308), "too large to add up"),
+        (lambda: KMedoids(2, metric="precomputed").fit((1 - EYE) * 1e308), "too large to add up"),
         (lambda: KMedoids(2, metric="haversine").fit([[40, 116], [31, 121]]), "degrees"),
         (lambda: KMedoids(2, metric=lambda a, b: -1.0).fit(EYE), "negative"),
         (lambda: KMedoids(2, metric="nan_euclidean").fit(np.where(EYE, 1, np.nan)), "share no column"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:overflow")
 def test_misuse_gets_a_message(call, message):
     with pytest.raises(ValueError, match=message):
         call()

@@ -1,4 +1,5 @@
 import pickle
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -171,6 +172,15 @@ def test_a_gap_is_a_category_and_cells_keep_their_types():
     assert (model.labels_.tolist(), model.cost_) == ([0, 0, 0, 1, 1, 2], 0)
 
 
+def test_masked_cells_are_gaps():
+    assert KModes(1).fit(np.ma.masked_less([[1], [2], [3]], 3)).cluster_centroids_.tolist() == [[None]]
+
+
+def test_constant_numbers_leave_the_categories_to_decide():
+    model = KPrototypes(2).fit([[1.7e9 + 0.1, word] for word in "abc" * 10])
+    assert (model.gamma, model.cost_) == (1, 10)
+
+
 def test_unseen_categories_match_no_centre():
     model = KModes(2, init=[["a", "a", "a"], ["b", "b", "b"]]).fit([["a"] * 3, ["b"] * 3])
     assert model.predict([["new", None, "b"], ["new", 0, "a"]]).tolist() == [1, 0]
@@ -184,7 +194,7 @@ def test_category_columns_come_from_the_dtypes_or_from_the_caller():
             "day": pd.to_datetime(["2020-01-01", None, "2020-01-03"]),
             "size": pd.Categorical([1, 2, 2]),
             "cells": [1, "x", None],
-            "count": pd.Series([1, None, 2.5], dtype=object),
+            "count": pd.Series([1, None, Decimal("2.5")], dtype=object),
         }
     )
     assert KPrototypes(2).fit(table).categorical_ == [1, 3, 4]
@@ -291,6 +301,7 @@ MIXED = [[1.0, "a"], [2.0, "b"], [3.0, "a"]]
         (lambda: KModes(1).fit([["a", {}], ["b", {}]]), TypeError, "unhashable"),
         (lambda: KModes(2).predict(MIXED), NotFittedError, "not fitted"),
         (lambda: KModes(2, cat_dissim=lambda a, b, **_: a[:, 0] * np.nan).fit(MIXED), ValueError, "returned NaN"),
+        (lambda: KPrototypes(1).fit([[1e-200, "a"], [0, "b"]]), ValueError, "too small to square"),
         (lambda: KPrototypes(2, gamma=-1).fit(MIXED), ValueError, "gamma"),
         (lambda: KPrototypes(3, init=MIXED).fit(MIXED), ValueError, "list of two arrays"),
         (lambda: KPrototypes(2).fit(MIXED, categorical=[2]), ValueError, "2 is not in"),

@@ -13,7 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from leiju.backends.interface import Floats
 from leiju.backends.medoids.pool import Numbers, Pool, nearest_medoids
 from leiju.backends.pairs import Pairs, distance_matrix
-from leiju.centroid.draws import generator
+from leiju.centroid.base import MeansModel
+from leiju.centroid.draws import check_total, generator
 from leiju.centroid.medoids.methods import METHODS, STARTS, Medoids
 from leiju.centroid.medoids.samples import by_samples
 from leiju.centroid.shortfall import check_enough_rows, warn_if_empty
@@ -81,6 +82,7 @@ class KMedoids(MetricMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
         "sample_size": [Interval(Integral, 1, None, closed="left"), None],
         "random_state": ["random_state"],
     }
+    _validate_params: Any = MeansModel._validate_params
 
     def __init__(
         self,
@@ -118,6 +120,7 @@ class KMedoids(MetricMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
         medoids, _, self.n_iter_, self.stop_reason_ = self._best_run(pairs, weights)
         self.labels_, distances = nearest_medoids(pairs._replace(references=pairs.references[medoids]))
         self.medoid_indices_, self.inertia_ = medoids, float((distances * weights).sum())
+        check_total(self.inertia_)
         self.cluster_centers_ = None if self.metric == "precomputed" else _take(X, medoids)
         if callable(self.metric):
             self._medoids: Space | None = Space(self.cluster_centers_, self.metric, self.metric_params)

@@ -16,7 +16,7 @@ from leiju.backends.interface import Floats
 from leiju.backends.local.centres import refilled
 from leiju.backends.medoids.pool import Numbers, Pool, nearest_medoids
 from leiju.backends.pairs import Pairs
-from leiju.centroid.draws import Random
+from leiju.centroid.draws import Random, check_total
 from leiju.centroid.medoids.methods import Medoids
 
 _SAMPLES = 3
@@ -73,6 +73,7 @@ def by_samples(
         found = search(pool, None if start is None else pool.places[rows.searchsorted(start)])
         labels, distances, masses = _assign(pairs, weights, found.rows)
         costs = distances * weights
+        check_total(costs.sum())
         if best is None or costs.sum() < best.cost:
             best, start, k = found._replace(cost=float(costs.sum())), found.rows, len(masses)
             if not best.cost:

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from leiju.backends.interface import Floats
 from leiju.backends.measured_rows import MeasuredRows, Measures
 from leiju.backends.mixed_rows import MixedRows, MixedTable
+from leiju.centroid.base import MeansModel
 from leiju.centroid.draws import generator
 from leiju.centroid.lloyd import StopRule
 from leiju.centroid.modes.search import Run, refine, run, spare_centres
@@ -44,6 +45,7 @@ class ModesModel(ClusterMixin, BaseEstimator):
         "n_jobs": [Integral, None],
         "refine": ["boolean"],
     }
+    _validate_params: Any = MeansModel._validate_params
 
     n_clusters: int
     max_iter: int

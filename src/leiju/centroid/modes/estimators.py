@@ -219,6 +219,8 @@ class KPrototypes(ModesModel):
         return codebook.read_centres(self.init[0], self.init[1], self.n_clusters)
 
     def _choose_gamma(self, numbers: Floats, weights: Floats | None) -> float:
+        if 0 < max(np.fmax.reduce(numbers, None, initial=0), -np.fmin.reduce(numbers, None, initial=0)) < 1e-145:
+            raise ValueError("The numbers in X are too small to square in float64. Multiply them by a constant.")
         gamma = vars(self)["gamma"]
         if gamma is None:
             spreads = column_moments(numbers, np.ones(len(numbers)) if weights is None else weights)[1]

@@ -1,5 +1,6 @@
 """From the caller's table to codes and numbers, and from centres back to the table's own values."""
 
+from decimal import Decimal
 from numbers import Integral
 from typing import Any
 
@@ -25,6 +26,8 @@ class Table:
     def __init__(self, X: Any) -> None:
         if sparse.issparse(X):
             raise TypeError("Sparse input is not supported for categories. Convert it with X.toarray().")
+        if np.ma.isMaskedArray(X):
+            X = np.where(np.ma.getmaskarray(X), np.array(None), X.data)
         frame = None if type(X) is np.ndarray else nw.from_native(X, eager_only=True, pass_through=True)
         self.is_frame = isinstance(frame, nw.DataFrame)
         self.cells = frame if self.is_frame else np.asarray(X, object if isinstance(X, list | tuple) else None)
@@ -46,7 +49,7 @@ class Table:
         if not self.is_frame and column.dtype != object:
             return column.dtype.kind in "iuf"
         cells = column.to_list() if self.is_frame else column.tolist()
-        one_of_each_type = dict(zip(map(type, cells), cells, strict=True)).values()
+        one_of_each_type = (dict(zip(map(type, cells), cells, strict=True)) | {Decimal: 0.0}).values()
         return read_columns(np.fromiter(one_of_each_type, object)[:, None])[0].dtype != object
 
     def positions(self, wanted: Any) -> list[int]:
