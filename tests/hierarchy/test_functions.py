@@ -86,6 +86,11 @@ def test_with_ties_every_merge_is_of_a_closest_pair(method, name):
 
 
 @every_method
+def test_of_tied_pairs_in_a_small_table_the_first_merges(method):
+    assert linkage([[0], [1], [2], [9], [10]], method)[0, :2].tolist() == [0, 1]
+
+
+@every_method
 @pytest.mark.parametrize(("unit", "offset"), [(1, 1.7e9), (2.0**-600, 0), (2.0**600, 0)])
 @pytest.mark.parametrize("size", [50, 1700])
 def test_offset_and_scale_cost_no_precision(method, unit, offset, size):

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from leiju.backends.interface import Resident, Rows, Seeder
+from leiju.centroid.draws import distinct_rows
 from leiju.hierarchy.agglomeration import agglomerate
 from leiju.hierarchy.table import cut, merge_table
 from leiju.metrics.spaces import Space
-from leiju.centroid.draws import distinct_rows
 
 RowNumbers = NDArray[np.intp]
 

@@ -17,7 +17,7 @@ from leiju.hierarchy.vectors import near_zero
 from leiju.kernels.distances import Euclidean
 from leiju.kernels.merging.graph import Graph, link_all, measure_edges, merge_in_graph
 from leiju.kernels.merging.rules import RULES, SINGLE, WARD
-from leiju.kernels.merging.tournament import UNKNOWN
+from leiju.kernels.merging.tournament import new_tournament
 from leiju.kernels.threads import spans
 from leiju.kernels.union_find import mark_joins
 
@@ -91,7 +91,7 @@ def agglomerate_along(ends: Numbers, pairs: Pairs, method: str, weights: Floats 
     else:
         raise ValueError(f"With connectivity, {method!r} linkage needs dense rows of features.")
     heads, links = np.full((2, size), -1)
-    weights, tournament = np.ones(size) if weights is None else weights.copy(), np.full(2 * size, UNKNOWN)
+    weights, tournament = np.ones(size) if weights is None else weights.copy(), new_tournament(size)
     graph = Graph(ends.flatten(), np.empty(ends.size, np.intp), keys, heads, links, centres, weights, tournament)
     link_all(rule, graph)
     ends, keys = in_batches(size, _MERGES_A_CALL, merge_in_graph, rule, graph)

@@ -13,7 +13,7 @@ from leiju.kernels.memory import read_only
 from leiju.kernels.merging.matrix import Slots, copy_triangle, merge_in_matrix, weigh_for_ward
 from leiju.kernels.merging.members import Members, write_linkages, write_pairs
 from leiju.kernels.merging.rules import WARD
-from leiju.kernels.merging.tournament import UNKNOWN
+from leiju.kernels.merging.tournament import new_tournament
 from leiju.kernels.merging.triangle import Roster, Triangle
 from leiju.kernels.threads import run_spans, spans
 from leiju.kernels.tiles import new_panel
@@ -78,5 +78,5 @@ def merge_matrix(rule: int, triangle: Triangle, weights: Floats | None) -> Edges
     if rule == WARD and weights is not None:
         weigh_for_ward(triangle, weights)
     weights = np.ones(size) if weights is None else weights.copy()
-    slots = Slots(weights, np.full(2 * size, UNKNOWN), np.zeros(size, np.intp), Roster.of(size))
+    slots = Slots(weights, new_tournament(size), np.zeros(size, np.intp), Roster.of(size))
     return in_batches(size, 1 + ENTRIES_A_CALL // size, merge_in_matrix, rule, triangle, slots)

@@ -22,7 +22,7 @@ from leiju.kernels.merging.members import Members
 from leiju.kernels.merging.rounds import Clusters, Gauge, close_ranks, find_partners, pair_off
 from leiju.kernels.merging.rules import WARD, lightness
 from leiju.kernels.merging.tables import lift_merges
-from leiju.kernels.merging.tournament import play
+from leiju.kernels.merging.tournament import keys_of, new_tournament
 from leiju.kernels.merging.walk import least_by_node
 from leiju.kernels.points import padded
 from leiju.kernels.search.walks import sort_by_home
@@ -86,7 +86,7 @@ class _Agglomeration:
 
     def arrange(self, living: Numbers | None = None) -> Numbers:
         """Put all the clusters, or only these, in a new tree. Returns the new slot of each old one."""
-        centres, *others = self.clusters
+        centres, weights, names, keys, partners = self.clusters
         self.tree = (_one_node if self.flat else build_tree)(
             centres if living is None else centres.take(living, axis=0)
         )
@@ -95,8 +95,8 @@ class _Agglomeration:
             np.full(len(centres) + 1, -1),
         )
         slots[order] = np.arange(len(order))
-        weights, names, keys, partners = (values.take(order) for values in others)
-        self.clusters = Clusters(self.tree.rows, weights, names, keys, slots.take(partners))
+        partners = slots.take(partners.take(order))
+        self.clusters = Clusters(self.tree.rows, weights.take(order), names.take(order), keys.take(order), partners)
         return slots
 
     def least_weights(self) -> Floats:
@@ -124,7 +124,7 @@ class _Agglomeration:
         heirs, useless = np.full(self.count, -1), not self.flat and met > _USELESS_TREE * self.count
         self.done += pair_off(self.rule, self.clusters, heirs, shares, *(part[self.done :] for part in self.edges))
         close_ranks(self.tree, self.clusters, heirs)
-        self.clusters = Clusters(*(values[: self.count] for values in self.clusters))
+        self.clusters = Clusters._make(values[: self.count] for values in self.clusters)
         self.tree, self.flat = self.tree._replace(rows=self.clusters.centres), self.flat or useless
         worn = not self.flat and self.count < _WORN_TREE * len(self.tree.order)
         return self.arrange().take(heirs) if useless or worn else heirs
@@ -137,9 +137,8 @@ class _Agglomeration:
         centres = centres * scale
         leaves[:whole] = centres[: whole * LEAF].reshape(whole, LEAF, columns).swapaxes(1, 2)
         leaves[whole:, :, : size % LEAF] = centres[whole * LEAF :].T
-        births, lights, tournament = np.full(places, np.inf), np.ones(places), np.concatenate([keys, keys])
+        births, lights, tournament = np.full(places, np.inf), np.ones(places), new_tournament(size, keys)
         births[:size], lights[:size] = 0, lightness.py_func(self.rule, weights)
-        play(tournament)
         return Field(self.tree, self.least_weights(), leaves, scale, births, lights, tournament)
 
     def merge_singly(self) -> None:
@@ -152,7 +151,7 @@ class _Agglomeration:
                 self.done, met = merge_centres(self.done, stop, budget, self.rule, field, self.clusters, *self.edges)
             births, partners = field.births[:size], self.clusters.partners
             partners[births.take(partners) > births] = -1
-            self.clusters.keys[:] = field.tournament[size:]
+            self.clusters.keys[:] = keys_of(field.tournament, size)
             self.flat = self.flat or met > _USELESS_TREE * size
             if self.count > 1:
                 self.arrange(np.flatnonzero(births < np.inf))

@@ -69,7 +69,7 @@ def _merge(rule: int, triangle: Triangle, slots: Slots, count: int, a: int, b: i
         place, own = load_one(offsets, row) + a, load(slots.weights, row, 1)
         value = combine(rule, load(values, place, 1), load(line, row, 1), gap, first, second, own)
         store(values, place, value)
-        if lane(value, 0) <= key_of(slots.tournament, row):
+        if lane(value, 0) < key_of(slots.tournament, row):
             slots.partners[row] = a
             enter(slots.tournament, row, lane(value, 0))
     for at in range(a + 1, size, STEP):

@@ -10,14 +10,29 @@ from leiju.kernels.vectors import splat
 Tournament = NDArray[np.float64]
 
 UNKNOWN = -1.0
-"""A lower bound on any key. An array full of it is a tournament."""
+"""A lower bound on any key."""
 
 
 @kernel
-def play(tournament: Tournament) -> None:
-    """Fill in the first half from the second."""
-    for at in range(len(tournament) // 2 - 1, 0, -1):
-        tournament[at] = min(tournament[2 * at], tournament[2 * at + 1])
+def _play(size: int, tournament: Tournament) -> None:
+    half = len(tournament) // 2
+    for at in range(half + size, 2 * half):
+        tournament[at] = np.inf
+    for at in range(half - 1, -1, -1):
+        tournament[at] = min(tournament[2 * at], tournament[2 * at + 1]) if at else np.inf
+
+
+def new_tournament(size: int, keys: float | Tournament = UNKNOWN) -> Tournament:
+    """The slots are padded to a power of two, so that they lie in order under the root."""
+    tournament = np.empty(2 << (size - 1).bit_length())
+    keys_of(tournament, size)[:] = keys
+    _play(size, tournament)
+    return tournament
+
+
+def keys_of(tournament: Tournament, size: int) -> Tournament:
+    """The slots' keys, as a view."""
+    return tournament[len(tournament) // 2 :][:size]
 
 
 @inline
@@ -36,7 +51,7 @@ def enter(tournament: Tournament, slot: int, key: float) -> None:
 
 @inline
 def winner(tournament: Tournament) -> int:
-    """A slot with the least key."""
+    """The first slot with the least key."""
     at, size = 1, len(tournament) >> 1
     while at < size:
         at = 2 * at + (load_one(tournament, 2 * at + 1) < load_one(tournament, 2 * at))
