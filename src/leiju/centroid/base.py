@@ -61,7 +61,7 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
             with _explaining_bad_values(X):
                 distances = X.distances(self._centres(X), self.metric == "cosine")
             return distances**2 if self.metric == "sqeuclidean" else distances
-        return pairwise_distances(X, self._centres(), self.metric).astype(X.dtype, copy=False)
+        return pairwise_distances(X, self._centres(), self.metric, dtype=X.dtype.type)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of X about the centres."""

@@ -24,13 +24,13 @@ class Effort(NamedTuple):
     shallowest: int
     """The depth is then halved, down to this."""
     worthwhile: float
-    """A breath that gains a smaller share of an average cluster's SSE counts as failed, though it is kept."""
+    """A breath that gains, for each split, a smaller share of an average cluster's SSE fails, though it is kept."""
     settled: float
     """Lloyd's steps within a breath stop when one gains less than this share of the split clusters' SSE."""
 
 
-QUICK = Effort(patience=1, shallowest=3, worthwhile=0.1, settled=0.02)
-THOROUGH = Effort(patience=100, shallowest=1, worthwhile=0.002, settled=0.001)
+QUICK = Effort(patience=1, shallowest=3, worthwhile=0.03, settled=0.02)
+THOROUGH = Effort(patience=100, shallowest=1, worthwhile=0.001, settled=0.001)
 
 
 def split(census: Census, chosen: NDArray[np.intp], random: np.random.Generator) -> Floats:
@@ -76,7 +76,7 @@ def refine(rows: Rows, fit: Fit, stop: StopRule, effort: Effort, history: list[S
                 best, census = trial, rows.census()
                 if history is not None:
                     history.append(Step(rows.fetch(best.centres), best.tally.cost))
-        failures = 0 if gain * k > effort.worthwhile else failures + 1
+        failures = 0 if gain * k > effort.worthwhile * depth else failures + 1
         if failures == effort.patience:
             depth, failures = depth // 2, 0
     if best is fit:

@@ -14,7 +14,7 @@ _KEEP_FLOAT32 = ("euclidean", "cosine", "haversine", "nan_euclidean")
 
 
 def pairwise_distances(
-    X: Any, Y: Any = None, metric: Metric = "euclidean", *, n_jobs: int | None = None, **params: Any
+    X: Any, Y: Any = None, metric: Metric = "euclidean", *, n_jobs: int | None = None, dtype: Any = None, **params: Any
 ) -> NDArray[Any]:
     """The distance from each row of X to each row of Y, computed in float64 from their differences.
 
@@ -27,6 +27,8 @@ def pairwise_distances(
         Any of scikit-learn's names, "gower", or a function of two rows.
     n_jobs : int, optional
         It cannot change the answer, and has no effect: all the cores allowed are used.
+    dtype : float32 or float64, optional
+        The type to write computed distances in.
     **params
         The metric's own parameters, such as `p` for "minkowski".
 
@@ -51,7 +53,7 @@ def pairwise_distances(
             raise ValueError(f"Precomputed distances to {wanted} rows need as many columns, not {X.shape[1]}.")
         return checked_distances(X)
     single = metric in _KEEP_FLOAT32 and X.dtype == np.float32 and (Y is None or Y.dtype == np.float32)
-    dtype = np.float32 if single else np.float64
+    dtype = dtype or (np.float32 if single else np.float64)
     if Y is None:
         return distance_matrix(Space(X, metric, params).pairs(), dtype)
     if metric in ("seuclidean", "mahalanobis") and not params:

@@ -1,5 +1,7 @@
 """Labels kept up to date as the centres move, with whichever kind of bound suits their number."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,7 +10,7 @@ from leiju.kernels.assign.groups import Groups, sweep_groups
 from leiju.kernels.assign.margins import sweep_margins
 from leiju.kernels.assign.moves import empty_moves
 from leiju.kernels.assign.panels import PANEL, empty_panels, lay_out
-from leiju.kernels.assign.sums import Sums, update_sums
+from leiju.kernels.assign.sums import Sums, count_rows, post_moves
 from leiju.kernels.lattice import Frame, encode_rows, word_count
 from leiju.kernels.memory import aligned
 from leiju.kernels.points import BLOCK, Points
@@ -45,24 +47,24 @@ class Bounds:
             self.groups.drifts.fill(0)
             np.maximum.at(self.groups.drifts, self.groups.homes, self.panels.drifts)
             moves = sum(run_spans(sweep_groups, self.tasks, self.points, *shared, self.groups, resized))
-        return self._post(sums, moves, False) if moves and not fresh else 0
+        return self._post(post_moves, sums, moves) if moves and not fresh else 0
 
     def count(self, sums: Sums) -> int:
-        return self._post(sums, len(self.words), True)
+        return self._post(count_rows, sums, len(self.words))
 
-    def _post(self, sums: Sums, posts: int, afresh: bool) -> int:
+    def _post(self, post: Callable[..., int], sums: Sums, posts: int) -> int:
         """Threads share out the parts, and also the clusters if parts are too few. Neither changes a sum."""
         rows, shared, cycles = (
             len(self.words),
-            (self.points, self.moves, sums, afresh),
+            (self.points, self.moves, sums),
             posts * (40 + sums.anchors.shape[1]),
         )
         if cycles < 2 * SHORTEST_TASK:
-            return update_sums(0, rows, 0, self.k, *shared)
+            return post(0, rows, 0, self.k, *shared)
         runs = spans(rows, cycles / rows, sums.part_rows)
         cuts = min(self.k, -(-thread_count() // len(runs)))
         tasks = [(*run, self.k * cut // cuts, self.k * (cut + 1) // cuts) for run in runs for cut in range(cuts)]
-        return sum(parallel_map(lambda task: update_sums(*task, *shared), tasks))
+        return sum(parallel_map(lambda task: post(*task, *shared), tasks))
 
     def labels(self) -> NDArray[np.int32]:
         return self.moves.labels[: len(self.words)].astype(np.int32)

@@ -35,10 +35,10 @@ class Sums(NamedTuple):
 @inline
 def post_totals(sums: Sums, part: int, cluster: int, weight: float, squares: float, count: int, leaving: bool) -> None:
     """Record all but the column sums of some rows that arrive or leave."""
-    tail = sums.parts[np.uintp(part), np.uintp(cluster), np.uintp(sums.anchors.shape[1]) :]
-    tail[_WEIGHT_OUT if leaving else _WEIGHT_IN] += weight
-    tail[_SQUARES_OUT if leaving else _SQUARES_IN] += squares
-    tail[_COUNT] += -count if leaving else count
+    p, c, tail = np.uintp(part), np.uintp(cluster), sums.anchors.shape[1]
+    sums.parts[p, c, np.uintp(tail + (_WEIGHT_OUT if leaving else _WEIGHT_IN))] += weight
+    sums.parts[p, c, np.uintp(tail + (_SQUARES_OUT if leaving else _SQUARES_IN))] += squares
+    sums.parts[p, c, np.uintp(tail + _COUNT)] += -count if leaving else count
 
 
 @inline
@@ -54,18 +54,26 @@ def _post(points: Points, row: int, sums: Sums, part: int, cluster: int, leaving
 
 
 @kernel
-def update_sums(
-    start: int, stop: int, low: int, high: int, points: Points, moves: Moves, sums: Sums, afresh: bool
-) -> int:
-    """Update the sums of whole parts for the clusters from `low` up to `high`, and return how many rows arrived.
-
-    It follows the recorded moves or, if `afresh`, counts all the rows of the worn clusters.
-    """
-    arrived = 0
+def count_rows(start: int, stop: int, low: int, high: int, points: Points, moves: Moves, sums: Sums) -> int:
+    """Post the rows of whole parts to the worn clusters from `low` up to `high`, and return how many there were."""
+    counted = 0
     for block in range(start, stop, BLOCK):
         part = block // sums.part_rows
-        count = min(BLOCK, stop - block) if afresh else np.intp(moves.counts[block // BLOCK])
-        coming = np.intp(moves.counts[block // BLOCK + 1]) if not afresh and block + BLOCK < stop else 0
+        for row in range(block, min(block + BLOCK, stop)):
+            cluster = load_one(moves.labels, row)
+            if low <= cluster < high and sums.worn[cluster] and weight_of(points, row):
+                _post(points, row, sums, part, cluster, False)
+                counted += 1
+    return counted
+
+
+@kernel
+def post_moves(start: int, stop: int, low: int, high: int, points: Points, moves: Moves, sums: Sums) -> int:
+    """Post the moves of whole parts to the clusters from `low` up to `high`, and return how many rows arrived."""
+    arrived = 0
+    for block in range(start, stop, BLOCK):
+        part, count = block // sums.part_rows, np.intp(moves.counts[block // BLOCK])
+        coming = np.intp(moves.counts[block // BLOCK + 1]) if block + BLOCK < stop else 0
         prefetch(moves.places, block + 2 * BLOCK)
         prefetch(moves.sources, block + 2 * BLOCK)
         for i in range(max(count, coming)):
@@ -75,15 +83,12 @@ def update_sums(
                 fetch_soon(points.values, row)
             if i >= count:
                 continue
-            row = block + (i if afresh else load_one(moves.places, block + i))
-            if weight_of(points, row) == 0:
-                continue
-            cluster = load_one(moves.labels, row)
-            if low <= cluster < high and (sums.worn[cluster] or not afresh):
+            row, source = block + load_one(moves.places, block + i), load_one(moves.sources, block + i)
+            cluster, counts = load_one(moves.labels, row), weight_of(points, row) > 0
+            if counts and low <= cluster < high:
                 _post(points, row, sums, part, cluster, False)
                 arrived += 1
-            source = load_one(moves.sources, block + i)
-            if not afresh and low <= source < high:
+            if counts and low <= source < high:
                 _post(points, row, sums, part, source, True)
     return arrived
 
