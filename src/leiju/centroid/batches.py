@@ -4,12 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from leiju.backends.interface import Floats
 from leiju.backends.streams import Stream
-
-Numbers = NDArray[np.intp]
+from leiju.centroid.draws import Numbers
 
 _REST = 10  # Rows for each cluster that must pass between two looks for starved centres.
 
@@ -85,12 +82,3 @@ def run_batches(stream: Stream, step: Callable[[], float], limits: Limits, verbo
                 print(f"Converged ({ending}) at step {number}/{limits.steps}")
             break
     return Progress(number, smoothed)
-
-
-def row_drawer(rows: int, weights: Floats | None, random: np.random.RandomState) -> Callable[[int], Numbers]:
-    """A function that draws so many rows by weight, with replacement."""
-    if weights is None:
-        return lambda count: (random.random_sample(count) * rows).astype(np.intp)
-    running = np.cumsum(weights)
-    running /= running[-1]
-    return lambda count: running.searchsorted(random.random_sample(count), side="right")

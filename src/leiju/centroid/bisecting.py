@@ -1,5 +1,6 @@
 """The bisecting k-means estimator."""
 
+from collections.abc import Iterator
 from numbers import Integral
 from operator import attrgetter
 from typing import Any, ClassVar, Literal, Self
@@ -8,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from leiju.backends.interface import Rows
-from leiju.backends.subsets import widen
+from leiju.backends.halves import Halver, Numbers, open_halver
+from leiju.backends.interface import Floats
 from leiju.centroid.base import MeansModel
-from leiju.centroid.bisection import Grower, Numbers, descend
+from leiju.centroid.bisection import Grower, Split, descend
+from leiju.centroid.draws import distinct_rows
 from leiju.centroid.kmeans import KMeans
 from leiju.centroid.lloyd import StopRule
-from leiju.centroid.runs import Run, best_run
+from leiju.centroid.runs import best_run
 from leiju.centroid.seeding import STARTS
 from leiju.inputs import as_random, check_finite
 
@@ -103,18 +105,24 @@ class BisectingKMeans(MeansModel):
         self._validate_params()
         X = self._matrix(X, reset=True)
         self._check_size(X)
-        random = as_random(self.random_state)
+        random, stop = as_random(self.random_state), StopRule(self.max_iter, self.tol)
         with self._rows(X, sample_weight) as rows:
-            grower = Grower(rows, lambda part, numbers: self._split(X, part, numbers, random), not callable(self.init))
+            halver = open_halver(rows)
+            grower = Grower(X.shape[0], lambda numbers: self._split(X, halver, numbers, stop, random))
             grower.grow(self.n_clusters, _SIZES[self.bisecting_strategy])
             if self.refine and self.bisecting_strategy == "biggest_inertia":
                 grower.exchange()
-        self.inertia_ = float(sum(leaf.scatter for leaf in grower.leaves))
+            sides = (
+                [leaf.side for leaf in grower.leaves] if grower.root.open else [halver.measure(np.arange(X.shape[0]))]
+            )
+        self.inertia_ = float(sum(side.scatter for side in sides))
         self._check_resolution(X, self.inertia_)
-        self._forks, self.labels_ = grower.forks(), _labels(X, [leaf.numbers for leaf in grower.leaves])
-        means = np.concatenate([widen(leaf.mean[None], leaf.columns, X.shape[1]) for leaf in grower.leaves])
-        self._keep_centres(np.resize(means, (self.n_clusters, X.shape[1])), X.dtype)
-        self._warn_if_empty(self.n_clusters - len(means))
+        self._forks, self.labels_ = grower.forks(), _labels(X, [side.numbers for side in sides])
+        means = halver.centres_of(sides, self.labels_)
+        if empty := self.n_clusters - len(sides):
+            means = np.resize(means, (self.n_clusters, X.shape[1]))
+        self._keep_centres(means, X.dtype)
+        self._warn_if_empty(empty)
         return self
 
     def predict(self, X: Any) -> NDArray[np.int32]:
@@ -123,15 +131,29 @@ class BisectingKMeans(MeansModel):
         if len(self._forks) == 1:  # No pass would read the rows.
             check_finite(X)
         with self._rows(X) as rows:
-            return _labels(X, list(descend(rows, self._forks)))
+            return _labels(X, list(descend(open_halver(rows), X.shape[0], self._forks)))
 
-    def _split(self, X: Any, rows: Rows, numbers: Numbers, random: np.random.RandomState) -> Run:
-        part = X[numbers] if callable(self.init) else X
-        starts = (self._start(part, rows, random, 2) for _ in range(self._start_count()))
-        run = best_run(rows, starts, StopRule(self.max_iter, self.tol * rows.shape[1]), None, False, bool(self.verbose))
-        if self.n_init > 1:
-            rows.assign(run.fit.centres)
-        return run
+    def _split(self, X: Any, halver: Halver, numbers: Numbers, stop: StopRule, random: np.random.RandomState) -> Split:
+        """The best of `n_init` runs of two-means."""
+        halver.focus(numbers)
+        assigner: Any = halver
+        starts = map(halver.place, self._starts(X, halver, numbers, random))
+        splits = (best_run(assigner, [start], stop, None, False, bool(self.verbose)).labels for start in starts)
+        best = next(splits)
+        for split in splits:  # One that is better by rounding alone does not displace an earlier one.
+            if split[1].scatter + split[2].scatter < (best[1].scatter + best[2].scatter) * (1 - 1e-9):
+                best = split
+        return best
+
+    def _starts(self, X: Any, halver: Halver, numbers: Numbers, random: np.random.RandomState) -> Iterator[Floats]:
+        if self.init == "random":  # This needs no copy of the rows.
+            weights = halver.rows.weights()
+            for _ in range(self.n_init):
+                yield halver.take(distinct_rows(len(numbers), None if weights is None else weights[numbers], 2, random))
+        else:
+            rows, part = halver.subset(), X[numbers] if callable(self.init) else X
+            for _ in range(self._start_count()):
+                yield halver.narrowed(rows.fetch(self._start(part, rows, random, 2)))
 
 
 def _labels(X: Any, leaves: list[Numbers]) -> NDArray[np.int32]:

@@ -6,13 +6,16 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils._param_validation import Interval
 
+from leiju.backends.dispatch import read_matrix
 from leiju.backends.interface import Floats, Rows
-from leiju.backends.streams import open_stream
+from leiju.backends.streams import Stream, open_stream
 from leiju.backends.subsets import open_subset
 from leiju.centroid.base import MeansModel
-from leiju.centroid.batches import Feeder, Limits, Numbers, row_drawer, run_batches
+from leiju.centroid.batches import Feeder, Limits, run_batches
+from leiju.centroid.draws import Numbers, row_drawer
 from leiju.centroid.kmeans import KMeans
 from leiju.centroid.lloyd import StopRule, assign_all
 from leiju.centroid.refine import QUICK
@@ -152,39 +155,60 @@ class MiniBatchKMeans(MeansModel):
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Take in X as one batch. The first also gives the start, so it needs as many rows as there are clusters."""
-        if first := not hasattr(self, "cluster_centers_"):
+        if first := "_feeder" not in vars(self):
             self._validate_params()
-        X = self._matrix(X, reset=first)
+        X = read_matrix(X, self.device, self, reset=first, accept_sparse="raw")
         with self._rows(X, sample_weight) as rows:
             if first:
                 self._check_size(X)
                 feeder = Feeder(self.reassignment_ratio, as_random(self.random_state), bool(self.verbose))
                 centres = self._first_centres(X, rows, _present(rows), feeder.random, compare=False)[0]
-                stream, steps = open_stream(rows, centres, np.zeros(self.n_clusters)), 0
+                stream, steps, self._dtype = open_stream(rows, centres, np.zeros(self.n_clusters)), 0, X.dtype
             else:
-                feeder, stream, steps = (
-                    self._feeder,
-                    open_stream(rows, self._checked_centres(), self._counts),
-                    self.n_steps_,
-                )
+                feeder, stream, steps = self._feeder, self._resumed(X, rows), self.n_steps_
                 feeder.ratio, feeder.verbose = self.reassignment_ratio, bool(self.verbose)
             self._check_resolution(X, feeder.feed(stream, _present(rows), whole=True))
-            self._keep_centres(stream.centres(), X.dtype if first else self.cluster_centers_.dtype)
             if self.compute_labels:
                 self.labels_, self.inertia_ = stream.label_all()
         self._feeder, self._counts, self.n_steps_ = feeder, stream.counts, steps + 1
+        if issparse(X):  # Writing out wide centres takes longer than a batch does, so it waits until they are read.
+            self._stream = stream
+            vars(self).pop("cluster_centers_", None)
+        else:
+            self._keep_centres(stream.centres(), self._dtype)
         return self
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "cluster_centers_" and (stream := vars(self).get("_stream")):
+            self._keep_centres(stream.centres(), self._dtype)
+            return self.cluster_centers_
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def __getstate__(self) -> Any:
+        getattr(self, "cluster_centers_", None)
+        return {name: value for name, value in super().__getstate__().items() if name != "_stream"}
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
         """Fit, and return the rows' labels."""
         self.fit(X, sample_weight=sample_weight)
         return self.labels_ if self.compute_labels else self.predict(X)
 
-    def _checked_centres(self) -> Floats:
-        centres = self._centres()
-        if centres.shape != (len(self._counts), self.n_features_in_) or len(centres) != self.n_clusters:
+    def _resumed(self, X: Any, rows: Rows) -> Stream:
+        """The stream of the last batch, unless the centres have been read since, and so perhaps changed."""
+        kept = issparse(X) and "cluster_centers_" not in vars(self)
+        shape = (len(self._counts), self.n_features_in_)
+        if self.n_clusters != shape[0] or not (kept or (centres := self._centres()).shape == shape):
             raise ValueError("The number of clusters or columns has changed since the last batch. Fit a new model.")
-        return centres
+        if not kept:
+            return open_stream(rows, centres, self._counts)
+        stream: Any = self._stream
+        stream.turn_to(rows)
+        return stream
+
+    def _keep_centres(self, centres: Floats, dtype: Any) -> None:
+        super()._keep_centres(centres, dtype)
+        self._dtype = dtype
+        vars(self).pop("_stream", None)
 
     def _refines(self) -> bool:
         return self.refine and not self._given_centres()

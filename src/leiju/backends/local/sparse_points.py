@@ -48,6 +48,6 @@ def copy_points(points: SparsePoints, numbers: NDArray[np.intp], weighted: bool)
 
 def narrow_points(points: SparsePoints, width: int) -> tuple[SparsePoints, NDArray[np.intp]]:
     """The rows without the columns that have no entry, and the columns that are left: always one at least."""
-    columns, used = points.columns.copy(), np.empty(width + 1, np.intp)
-    count = renumber_columns(columns, np.zeros(width, np.uint32), used)
+    columns, used = np.empty_like(points.columns), np.zeros(width + 1, np.intp)
+    count = renumber_columns(points, np.arange(len(points.squares)), columns, np.zeros(width, np.uint32), used)
     return points._replace(columns=read_only(columns)), used[: max(count, 1)].copy()

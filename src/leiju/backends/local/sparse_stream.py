@@ -9,7 +9,7 @@ from leiju.backends.local.sparse_centres import Centres, Layout, scaled_sums
 from leiju.backends.local.sparse_labels import NO_LABELS, label_rows, no_standing, own_distances, screen_of
 from leiju.backends.local.sparse_points import copy_points
 from leiju.kernels.sparse.rows import SparsePoints
-from leiju.kernels.sparse.stock import take_stock
+from leiju.kernels.sparse.stock import Extent, take_stock
 from leiju.kernels.sparse.sums import Totals, post_moves
 from leiju.kernels.sparse.sweep import Standing
 from leiju.kernels.sparse.tables import rescale_centres
@@ -27,8 +27,13 @@ class SparseStream:
         self.extent = rows.extent._replace(length=max(rows.extent.length, self.screen.reach))
         self.totals = Totals(table.values, *np.zeros((len(Totals._fields) - 1, table.values.shape[1])))
         self._hold(np.arange(k), np.where(counts, counts, 1.0), table.squares.sum(axis=0)[:k])
-        if counts.any():
-            rescale_centres(self.totals.sums, np.where(self.totals.weights, self.totals.weights, 1.0))
+        rescale_centres(self.totals.sums, np.where(self.totals.weights, self.totals.weights, 1.0))
+        self._take_stock()
+
+    def turn_to(self, rows: SparseRows) -> None:
+        """Go on with other rows."""
+        entries, length = max(self.extent.entries, rows.extent.entries), max(self.extent.length, rows.extent.length)
+        self.rows, self.extent = rows, Extent(entries, length)
         self._take_stock()
 
     def take_in(self, numbers: NDArray[np.intp] | None) -> float:

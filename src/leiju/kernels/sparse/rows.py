@@ -98,18 +98,33 @@ def add_exactly(total: Any, dropped: Any, term: Any) -> tuple[Any, Any]:
 
 
 @inline
+def _add_product(
+    points: SparsePoints, entry: int, value: float, table: Floats, first: int, total: Any, lanes: int
+) -> Any:
+    column = load_one(points.columns, entry)
+    return multiply_add(
+        value, load(table, np.intp(column) if lanes == 1 else column * table.shape[1] + first, lanes), total
+    )
+
+
+@inline
 def products(points: SparsePoints, row: int, table: Floats, first: int, lanes: int) -> Any:
-    """The row's dot products with a constant number of centres, from `first` on."""
+    """The row's dot products with a constant number of centres, from `first` on. One lane needs a table of one."""
     even = odd = splat(0.0, lanes)
-    last = load_one(points.starts, row + 1)
-    for entry in range(load_one(points.starts, row), last, 4):  # Past the row's end, the last column meets zeros.
-        values = load_first(points.values, entry, last - entry, 4)
-        a, b = load_one(points.columns, entry), load_one(points.columns, min(entry + 1, last - 1))
-        c, d = load_one(points.columns, min(entry + 2, last - 1)), load_one(points.columns, min(entry + 3, last - 1))
-        even = multiply_add(lane(values, 0), load(table, (a, first), lanes), even)
-        odd = multiply_add(lane(values, 1), load(table, (b, first), lanes), odd)
-        even = multiply_add(lane(values, 2), load(table, (c, first), lanes), even)
-        odd = multiply_add(lane(values, 3), load(table, (d, first), lanes), odd)
+    entry, last = load_one(points.starts, row), load_one(points.starts, row + 1)
+    if entry == last:
+        return even
+    while entry + 4 < last:
+        even = _add_product(points, entry, load_one(points.values, entry), table, first, even, lanes)
+        odd = _add_product(points, entry + 1, load_one(points.values, entry + 1), table, first, odd, lanes)
+        even = _add_product(points, entry + 2, load_one(points.values, entry + 2), table, first, even, lanes)
+        odd = _add_product(points, entry + 3, load_one(points.values, entry + 3), table, first, odd, lanes)
+        entry += 4
+    values = load_first(points.values, entry, last - entry, 4)  # Past the row's end, its last column meets zeros.
+    even = _add_product(points, entry, lane(values, 0), table, first, even, lanes)
+    odd = _add_product(points, min(entry + 1, last - 1), lane(values, 1), table, first, odd, lanes)
+    even = _add_product(points, min(entry + 2, last - 1), lane(values, 2), table, first, even, lanes)
+    odd = _add_product(points, last - 1, lane(values, 3), table, first, odd, lanes)
     return even + odd
 
 

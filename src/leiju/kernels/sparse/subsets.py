@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from leiju.kernels.compiler import kernel
 from leiju.kernels.memory import load_first, load_one, store_first
 from leiju.kernels.points import CHUNK
-from leiju.kernels.sparse.rows import Floats, SparsePoints
+from leiju.kernels.sparse.rows import Floats, SparsePoints, entries
 
 Columns = NDArray[np.uint32]
 
@@ -26,17 +26,22 @@ def copy_rows(
 
 
 @kernel
-def renumber_columns(columns: Columns, places: Columns, used: NDArray[np.intp]) -> int:
-    """Number the columns that occur from 0, in their order, list them in `used`, and return how many there are.
+def renumber_columns(
+    points: SparsePoints, numbers: NDArray[np.intp], renumbered: Columns, places: Columns, used: NDArray[np.intp]
+) -> int:
+    """Number the columns of some rows from 0, list them in `used`, and return how many there are.
 
-    `places` is working space, a zero for each column.
+    They are numbered as they are met, which puts the common ones side by side in the cache. `places` holds a zero for
+    each column, before and after.
     """
-    for entry in range(len(columns)):
-        places[load_one(columns, entry)] = 1
     count = np.uintp(0)
-    for column in range(len(places)):
-        occurs, places[column], used[count] = places[column], count, column
-        count += occurs
-    for entry in range(len(columns)):
-        columns[entry] = load_one(places, load_one(columns, entry))
+    for i in range(len(numbers)):
+        for entry in entries(points, load_one(numbers, i)):
+            column = load_one(points.columns, entry)
+            place = np.uintp(places[column])
+            used[count], count = column, count + np.uintp(place == 0)
+            place = count if place == 0 else place
+            places[column], renumbered[np.uintp(entry)] = place, place - np.uintp(1)
+    for place in range(count):
+        places[used[place]] = 0
     return np.intp(count)
