@@ -11,6 +11,7 @@ from sklearn.utils.validation import _check_sample_weight, validate_data
 from leiju.kernels.threads import run_spans, spans
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_CSR = (sparse.csr_array, sparse.csr_matrix)
 
 AcceptSparse = bool | Literal["raw"]
 """With "raw", CSR stays as it is: columns may be out of order, as a vectoriser leaves them, or repeated."""
@@ -39,11 +40,12 @@ def as_matrix(X: Any, estimator: Any = None, *, reset: bool = True, accept_spars
     With an estimator, record (`reset`) or check its `n_features_in_` and `feature_names_in_`. The values are not
     read: call `check_finite`, unless a kernel that reads them anyway will notice NaN and infinity.
     """
-    if _is_plain(X) and not hasattr(estimator, "feature_names_in_"):
+    plain_csr = accept_sparse == "raw" and type(X) in _CSR and X.ndim == 2 and X.dtype in _FLOATS and all(X.shape)
+    if (plain_csr or _is_plain(X)) and not hasattr(estimator, "feature_names_in_"):
         if estimator is not None and reset:
             estimator.n_features_in_ = X.shape[1]
         if getattr(estimator, "n_features_in_", X.shape[1]) == X.shape[1]:
-            return _in_c_order(X)
+            return X if plain_csr else _in_c_order(X)
     rules = {"accept_sparse": accept_sparse and "csr", "dtype": list(_FLOATS), "ensure_all_finite": False}
     X = check_array(X, **rules) if estimator is None else validate_data(estimator, X, reset=reset, **rules)
     if not sparse.issparse(X):

@@ -104,7 +104,9 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
             )
         if self._given_centres() or self.init == "farthest":
             return 1
-        return (1 if self.init == "k-means++" else automatic) if self.n_init == "auto" else self.n_init
+        return (
+            (1 if self.init in ("k-means++", "hierarchical") else automatic) if self.n_init == "auto" else self.n_init
+        )
 
     def _start(self, X: Any, rows: Rows, random: np.random.RandomState, k: int = 0) -> Resident:
         """Starting centres, as `init` asks: k of them, or else `n_clusters`."""
