@@ -56,6 +56,12 @@ def test_every_kind_of_column_gives_sorted_levels_and_then_the_gap(frame):
     assert levels.values[2] is None
 
 
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_frame_may_have_many_categories(library):
+    words = [str(number % 700) for number in range(2000)]
+    assert cells_of(number_frame(nw.from_native(library({"x": words})))[0]) == words
+
+
 def test_equal_cells_are_one_category_and_all_gaps_one_more():
     levels = Levels(["x", 1, None, "1", 1.0, float("nan"), pd.NA, pd.NaT, 0.5, (1, 2), Decimal("NaN")])
     assert levels.values == [0.5, 1, "1", "x", (1, 2), None]

@@ -221,8 +221,10 @@ class MixedRows:
         return np.add.reduce(losses)[: len(centres)]
 
     def refill(self) -> Floats | None:
-        empty, rows = np.flatnonzero(~self.occupied()), np.flatnonzero(self.table.weights)
-        return refilled(self.centres, empty, self.nearest(self.centres).distances[rows], rows, self.table.take)
+        empty, distances = np.flatnonzero(~self.occupied()), self.nearest(self.centres).distances
+        distances[self.table.weights == 0] = 0
+        rows = np.flatnonzero(distances >= np.unique(distances)[-len(empty) :][0])
+        return refilled(self.centres, empty, distances[rows], rows, self.table.take)
 
     def variance(self) -> float:
         """`Tally.shift` counts the cells of the centres that change."""

@@ -76,6 +76,19 @@ def number_array(X: NDArray[Any]) -> list[Numbered]:
     ]
 
 
+def _by_hashes(series: Any) -> Numbered | None:
+    """A Polars series with few categories: hashing it and checking the result beats any of its own look-ups."""
+    found = _number_few(series.hash().to_numpy()[:, None])
+    if found.counts[0] > MOST:
+        return None
+    cells = series.gather(found.firsts[0, : found.counts[0]])
+    return (
+        Numbered(found.codes[0], cells.to_list())
+        if cells.gather(found.codes[0].astype(np.uint32)).equals(series)
+        else None
+    )
+
+
 def _number_series(series: Any) -> Numbered:
     native = series.to_native()
     if isinstance(native.dtype if series.implementation.is_pandas() else None, np.dtype):
@@ -85,6 +98,8 @@ def _number_series(series: Any) -> Numbered:
         return Numbered(codes.view(np.uintp), cells.tolist())
     if series.dtype == nw.Object:
         return number_array(np.fromiter(series.to_list(), object, len(series))[:, None])[0]
+    if series.implementation.is_polars() and (numbered := _by_hashes(native)):
+        return numbered
     cells = series.drop_nulls().unique()
     codes = series.replace_strict(cells.to_list(), range(len(cells)), default=len(cells), return_dtype=nw.UInt32)
     return Numbered(codes.to_numpy(), [*cells.to_list(), *[None] * bool(series.null_count())])
