@@ -42,7 +42,7 @@ def _screen(
     halves, squares, errors, centres, biases, sizes, extremes, active, counters,
     labels, margins, line_masks, column_masks, n, k, tag_mask, gamma,
     D: tl.constexpr, PADDED: tl.constexpr, HEIGHT: tl.constexpr, BREADTH: tl.constexpr, DEPTH: tl.constexpr,
-    GROUP: tl.constexpr, LINES: tl.constexpr, MODE: tl.constexpr,
+    GROUP: tl.constexpr, LINES: tl.constexpr,
 ):  # fmt: skip
     count = n if active is None else tl.load(counters)
     for tile in range(tl.program_id(0), tl.cdiv(count, HEIGHT), tl.num_programs(0)):
@@ -52,21 +52,7 @@ def _screen(
             rows = tl.load(active + rows)
         slack = slack_of(squares, errors, rows, extremes, gamma, D)
         lines, columns = scan(
-            halves,
-            rows,
-            slack.slope,
-            centres,
-            biases,
-            sizes,
-            0,
-            k,
-            tag_mask,
-            PADDED,
-            BREADTH,
-            DEPTH,
-            GROUP,
-            LINES,
-            MODE,
+            halves, rows, slack.slope, centres, biases, sizes, 0, k, tag_mask, PADDED, BREADTH, DEPTH, GROUP, LINES
         )
         best, second, winner = leaders(lines, columns, k, tag_mask)
         upper, limit = judge(best, second, winner, sizes, slack)
@@ -99,6 +85,6 @@ class Margins:
         n, (k, d), halves, shape = len(verdicts.labels), step.centres.shape, step.halves, step.shape
         _screen[(min(ceil_div(n, shape.height), 96 * processors(self.active.device)),)](
             *rows, *halves[:3], halves.extremes, self.active if step.follows else None, verdicts.counters,
-            *verdicts[:4], n, k, (1 << shape.tag_bits(k)) - 1, step.gamma, d, padded(d), *shape[:5], shape.mode,
+            *verdicts[:4], n, k, (1 << shape.tag_bits(k)) - 1, step.gamma, d, padded(d), *shape[:5],
             num_warps=shape.warps, num_stages=shape.stages,
         )  # fmt: skip

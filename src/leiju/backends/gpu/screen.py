@@ -30,7 +30,6 @@ class Shape(NamedTuple):
     """How many of the best lines are remembered."""
     warps: int
     stages: int
-    mode: int = 0
 
     def tag_bits(self, k: int) -> int:
         """How many low bits of a score give way to the number of its line or column."""
@@ -94,40 +93,22 @@ def _take_in(scores, line, lines, columns, tag_mask):
 def scan(
     halves, rows, slope, centres, biases, sizes, low, high, tag_mask,
     PADDED: tl.constexpr, BREADTH: tl.constexpr, DEPTH: tl.constexpr, GROUP: tl.constexpr, LINES: tl.constexpr,
-    MODE: tl.constexpr,
 ):  # fmt: skip
     """The best lines, in rising order, and the columns' minima, among the centres `low:high`. All are tagged."""
     lines = [tl.full(rows.shape, FAR, tl.float32)] * LINES
     columns = tl.full((rows.shape[0], GROUP), FAR, tl.float32)
-    left = halves + rows.to(tl.int64)[:, None] * PADDED + tl.arange(0, DEPTH)[None, :]
     if PADDED == DEPTH:
-        x = tl.load(left)
-    if MODE == 2:
-        STEPS: tl.constexpr = PADDED // DEPTH
-        right = centres + tl.arange(0, BREADTH)[None, :] * PADDED + tl.arange(0, DEPTH)[:, None]
-        products = tl.zeros((rows.shape[0], BREADTH), tl.float32)
-        for step in range(tl.cdiv(high - low, BREADTH) * STEPS):
-            first, start = tl.multiple_of(low + step // STEPS * BREADTH, BREADTH), step % STEPS * DEPTH
-            products = tl.dot(tl.load(left + start), tl.load(right + (first * PADDED + start)), products)
-            if step % STEPS == STEPS - 1:
-                numbers = first + tl.arange(0, BREADTH)[None, :]
-                scores = products + tl.load(biases + numbers) - slope[:, None] * tl.load(sizes + numbers)
-                lines, columns = _take_in(scores, first // GROUP, lines, columns, tag_mask)
-                products = tl.zeros((rows.shape[0], BREADTH), tl.float32)
-    else:
-        for first in range(low, high, BREADTH):
-            numbers = tl.multiple_of(first, BREADTH) + tl.arange(0, BREADTH)
-            if PADDED == DEPTH and MODE == 0:
-                scores = tl.load(biases + numbers)[None, :] - slope[:, None] * tl.load(sizes + numbers)[None, :]
-                scores = tl.dot(x, tl.load(centres + numbers[None, :] * PADDED + tl.arange(0, DEPTH)[:, None]), scores)
-            else:
-                if PADDED == DEPTH:
-                    scores = tl.dot(x, tl.load(centres + numbers[None, :] * PADDED + tl.arange(0, DEPTH)[:, None]))
-                else:
-                    scores = multiply(halves, rows, centres, numbers, PADDED, DEPTH)
-                scores -= slope[:, None] * tl.load(sizes + numbers[None, :])
-                scores += tl.load(biases + numbers[None, :])
-            lines, columns = _take_in(scores, first // GROUP, lines, columns, tag_mask)
+        x = tl.load(halves + rows.to(tl.int64)[:, None] * PADDED + tl.arange(0, DEPTH)[None, :])
+    for first in range(low, high, BREADTH):
+        numbers = tl.multiple_of(first, BREADTH) + tl.arange(0, BREADTH)
+        if PADDED == DEPTH:  # Starting the product from the rest of the score saves an addition.
+            scores = tl.load(biases + numbers)[None, :] - slope[:, None] * tl.load(sizes + numbers)[None, :]
+            scores = tl.dot(x, tl.load(centres + numbers[None, :] * PADDED + tl.arange(0, DEPTH)[:, None]), scores)
+        else:  # Across a loop, that would spill registers.
+            scores = multiply(halves, rows, centres, numbers, PADDED, DEPTH)
+            scores -= slope[:, None] * tl.load(sizes + numbers[None, :])
+            scores += tl.load(biases + numbers[None, :])
+        lines, columns = _take_in(scores, first // GROUP, lines, columns, tag_mask)
     return lines, _tagged(columns, tl.arange(0, GROUP)[None, :], GROUP - 1)
 
 

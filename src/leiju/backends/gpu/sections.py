@@ -70,7 +70,7 @@ def _as_score(words):
 def _screen_sections(
     halves, squares, errors, centres, biases, sizes, extremes, lists, lengths, findings, n, k, size, tag_mask, gamma,
     D: tl.constexpr, PADDED: tl.constexpr, HEIGHT: tl.constexpr, BREADTH: tl.constexpr, DEPTH: tl.constexpr,
-    GROUP: tl.constexpr, LINES: tl.constexpr, MODE: tl.constexpr,
+    GROUP: tl.constexpr, LINES: tl.constexpr,
 ):  # fmt: skip
     """The nearest centre of all is the nearest of its section, so that section's masks hold it."""
     section = tl.program_id(0)
@@ -81,21 +81,7 @@ def _screen_sections(
             rows = tl.load(lists + section.to(tl.int64) * n + rows)
         slack, high = slack_of(squares, errors, rows, extremes, gamma, D), tl.minimum(low + size, k)
         lines, columns = scan(
-            halves,
-            rows,
-            slack.slope,
-            centres,
-            biases,
-            sizes,
-            low,
-            high,
-            tag_mask,
-            PADDED,
-            BREADTH,
-            DEPTH,
-            GROUP,
-            LINES,
-            MODE,
+            halves, rows, slack.slope, centres, biases, sizes, low, high, tag_mask, PADDED, BREADTH, DEPTH, GROUP, LINES
         )
         best, second, winner = leaders(lines, columns, k, tag_mask)
         line_mask, column_mask = masks_under(judge(best, second, winner, sizes, slack)[1], lines, columns, tag_mask)
@@ -168,7 +154,7 @@ class Sections:
         programs = min(ceil_div(self.n, shape.height), ceil_div(96 * processors(self.order.device), self.count))
         _screen_sections[self.count, programs](
             *rows, *halves[:3], halves.extremes, lists, lengths, self.findings, self.n, k, self.size,
-            (1 << shape.tag_bits(k)) - 1, step.gamma, d, padded(d), *shape[:5], shape.mode,
+            (1 << shape.tag_bits(k)) - 1, step.gamma, d, padded(d), *shape[:5],
             num_warps=shape.warps, num_stages=shape.stages,
         )  # fmt: skip
         _merge_findings[(ceil_div(self.n, 128),)](
