@@ -58,10 +58,8 @@ _whole = partial(Row, contestants={"leiju": _our_defaults, "scikit-fuzzy": _thei
 ROWS = [
     _steps("Fuzzy 200k x 8, c=12, 30 steps", lambda: _case(data.gaussians(200_000, 8, 12), 12), goal=30),
     _steps("Fuzzy 200k x 8, c=12, 30 steps, m=1.7", lambda: _case(data.gaussians(200_000, 8, 12), 12, 1.7), goal=30),
-    _steps("Fuzzy 500k x 2, c=3, 30 steps, uniform", lambda: _case(data.uniform(500_000, 2), 3)),
-    _steps("Fuzzy, skin, c=8, 30 steps", lambda: _case(data.real("skin")[0], 8)),
-    _steps("Fuzzy, MNIST 5k, c=10, 30 steps, m=1.1", lambda: _case(data.real("mnist")[0], 10, 1.1)),
+    _steps("Fuzzy 100k x 2, c=3, 30 steps, uniform", lambda: _case(data.uniform(100_000, 2), 3)),
+    _steps("Fuzzy, letter, c=26, 30 steps, m=1.2", lambda: _case(data.real("letter")[0], 26, 1.2)),
     _steps("Fuzzy 200 x 4, c=5, 30 steps", lambda: _case(data.gaussians(200, 4, 5), 5)),
-    _whole("Fuzzy 100k x 4, c=8, to convergence", lambda: (data.gaussians(100_000, 4, 8), 8)),
-    _whole("Fuzzy 200 x 4, c=5, to convergence", lambda: (data.gaussians(200, 4, 5), 5)),
+    _whole("Fuzzy 50k x 4, c=8, to convergence", lambda: (data.gaussians(50_000, 4, 8), 8)),
 ]

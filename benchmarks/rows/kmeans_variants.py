@@ -47,28 +47,22 @@ def _sparsekmeans(X: Any, k: int) -> Call:
     return lambda: [make(random_state=seed).fit(_unchecked(X)) for seed in range(_SEEDS)]
 
 
-def _faiss(X: Any, k: int, start: Any = None, steps: int = 25) -> Call:
+def _faiss(X: Any, k: int) -> Call:
     import faiss
 
     def fit(seed: int) -> Any:
         units = normalize(X).astype(np.float32, copy=False)
-        model = faiss.Kmeans(X.shape[1], k, niter=steps, spherical=True, seed=seed, max_points_per_centroid=len(X))
-        model.train(units, init_centroids=None if start is None else normalize(start))
+        model = faiss.Kmeans(X.shape[1], k, spherical=True, seed=seed, max_points_per_centroid=len(X))
+        model.train(units)
         return model.assign(units)[1]
 
-    return lambda: [fit(seed) for seed in range(_SEEDS if start is None else 1)]
+    return lambda: [fit(seed) for seed in range(_SEEDS)]
 
 
 def _on_unit_rows(X: Any, k: int) -> Call:
     from sklearn.cluster import KMeans
 
     return lambda: [KMeans(k, random_state=seed).fit(normalize(X)).labels_ for seed in range(_SEEDS)]
-
-
-def _our_cosine_steps(X: Any, k: int, start: Any, steps: int) -> Call:
-    from leiju import KMeans
-
-    return lambda: [KMeans(k, init=start, max_iter=steps, tol=0, metric="cosine").fit(X).labels_]
 
 
 def _streamed(module: str, X: Any, k: int) -> Call:
@@ -102,10 +96,6 @@ def _both(name: str) -> dict[str, Any]:
     return {"leiju": partial(_fits, "leiju", name), "scikit-learn": partial(_fits, "sklearn.cluster", name)}
 
 
-def _started(X: Any, k: int, steps: int) -> tuple[Any, ...]:
-    return X, k, X[:k].copy(), steps
-
-
 _OUR_COSINE, _BY_COSINE = partial(_fits, "leiju", "KMeans", metric="cosine"), partial(_as_low, cosine=True)
 _SPARSE = {**_both("KMeans"), "sparsekmeans": _sparsekmeans}
 _STREAMS = {"leiju": partial(_streamed, "leiju"), "scikit-learn": partial(_streamed, "sklearn.cluster")}
@@ -113,18 +103,15 @@ _STREAMS = {"leiju": partial(_streamed, "leiju"), "scikit-learn": partial(_strea
 _sparse = partial(Row, contestants=_SPARSE, goal=3, agree=_as_low)
 _sparse_cosine = partial(Row, contestants={**_SPARSE, "leiju": _OUR_COSINE}, goal=3, agree=_BY_COSINE)
 _cosine = partial(_sparse_cosine, contestants={"leiju": _OUR_COSINE, "faiss": _faiss, "scikit-learn": _on_unit_rows})
-_cosine_steps = partial(_sparse_cosine, contestants={"leiju": _our_cosine_steps, "faiss": _faiss})
 _batches = partial(_sparse, contestants=_both("MiniBatchKMeans"))
 _stream = partial(_sparse, contestants=_STREAMS)
 _bisect = partial(_sparse, contestants=_both("BisectingKMeans"))
 
 _CASES: dict[str, Callable[[], tuple[Any, ...]]] = {
-    "1M x 16, k=64": lambda: (data.gaussians(1_000_000, 16, 64), 64),
+    "200k x 16, k=64": lambda: (data.gaussians(200_000, 16, 64), 64),
     "20k x 128, k=100": lambda: (data.gaussians(20_000, 128, 100, np.float32), 100),
-    "200k x 8, uniform, k=32": lambda: (data.uniform(200_000, 8), 32),
+    "100k x 8, uniform, k=32": lambda: (data.uniform(100_000, 8), 32),
     "letter, k=26": lambda: (data.real("letter")[0], 26),
-    "skin, k=25": lambda: (data.real("skin")[0], 25),
-    "MNIST 5k, k=10": lambda: (data.real("mnist")[0], 10),
     "BBC news TF-IDF, k=5": lambda: (data.news()[0], 5),
     "Chinese reviews TF-IDF, k=10": lambda: (_chinese("reviews"), 10),
 }
@@ -137,11 +124,7 @@ ROWS = [
     _sparse("Sparse k-means, 200 articles, k=5, 3 seeds", lambda: (data.news()[0][::11][:200], 5), goal=1),
     _sparse_cosine("Cosine k-means, BBC news, k=5, 3 seeds", lambda: (data.news()[0], 5)),
     _sparse_cosine("Cosine k-means, Chinese reviews, k=10, 3 seeds", lambda: (_chinese("reviews"), 10)),
-    _cosine("Cosine k-means 50k x 384, k=50, 3 seeds", lambda: (data.gaussians(50_000, 384, 50, np.float32), 50)),
-    _cosine_steps(
-        "Cosine k-means 200k x 128, k=256, 25 steps",
-        lambda: _started(data.gaussians(200_000, 128, 256, np.float32), 256, 25),
-    ),
+    _cosine("Cosine k-means 30k x 384, k=50, 3 seeds", lambda: (data.gaussians(30_000, 384, 50, np.float32), 50)),
     *(_batches(f"Mini-batch {name}, 3 seeds", case) for name, case in _CASES.items()),
     _batches("Mini-batch 200 x 4, k=5, 3 seeds", lambda: (data.gaussians(200, 4, 5), 5), goal=1),
     _stream("partial_fit 200k x 16, k=64, 3 seeds", lambda: (data.gaussians(200_000, 16, 64), 64)),

@@ -23,6 +23,7 @@ from leiju.centroid.runs import best_run
 from leiju.inputs import as_random, check_finite
 
 _AS_IN_KMEANS = "n_clusters", "init", "n_init", "max_iter", "tol", "verbose", "random_state"
+_WIDE = 4096
 _BRIEF = StopRule(300, sse_tol=1e-3)
 
 
@@ -142,7 +143,7 @@ class MiniBatchKMeans(MeansModel):
 
             progress = run_batches(stream, step, self._limits(rows, len(present), size), bool(self.verbose))
             centres, self.inertia_ = rows.place(stream.centres()), progress.cost * total
-            vars(self).pop("labels_", None)
+            self.__dict__.pop("labels_", None)
             if self.compute_labels:
                 centres, tally = assign_all(rows, centres)
                 self.labels_, self.inertia_ = rows.labels(), tally.cost
@@ -173,7 +174,7 @@ class MiniBatchKMeans(MeansModel):
         self._feeder, self._counts, self.n_steps_ = feeder, stream.counts, steps + 1
         if issparse(X):  # Writing out wide centres takes longer than a batch does, so it waits until they are read.
             self._stream = stream
-            vars(self).pop("cluster_centers_", None)
+            self.__dict__.pop("cluster_centers_", None)
         else:
             self._keep_centres(stream.centres(), self._dtype)
         return self
@@ -208,7 +209,7 @@ class MiniBatchKMeans(MeansModel):
     def _keep_centres(self, centres: Floats, dtype: Any) -> None:
         super()._keep_centres(centres, dtype)
         self._dtype = dtype
-        vars(self).pop("_stream", None)
+        self.__dict__.pop("_stream", None)
 
     def _refines(self) -> bool:
         return self.refine and not self._given_centres()
@@ -245,7 +246,9 @@ class MiniBatchKMeans(MeansModel):
         start = self._start(sample, subset.rows, random)
         if not self.refine:
             return subset.widened(subset.rows.fetch(start), X.shape[1]), np.zeros(self.n_clusters)
-        best_run(subset.rows, [start], _BRIEF, QUICK, history=False)
+        # Splits and merges visit every column of the centres, which for a wide sample costs more than all the batches.
+        effort = QUICK if subset.rows.shape[1] < max(subset.rows.shape[0], _WIDE) else None
+        best_run(subset.rows, [start], _BRIEF, effort, history=False)
         census = subset.rows.census()
         return subset.widened(census.means, X.shape[1]), census.weights * (subset.rows.shape[0] / census.weights.sum())
 

@@ -36,6 +36,11 @@ def _directions(points: SparsePoints, labels: NDArray[np.uint32], shape: tuple[i
 class SparseRows:
     """Implements `leiju.backends.interface.Rows` for a SciPy matrix in CSR form."""
 
+    screen: Screen
+    totals: Totals
+    seen: Floats
+    scatters: Floats
+
     def __init__(self, X: Any, weights: Floats | None = None, spherical: bool = False) -> None:
         self._open(read_points(X, weights, spherical), X.shape[1], spherical)
 
@@ -160,7 +165,8 @@ class SparseRows:
         totals, means = np.bincount(labels, weights, k), find_means(self.points, labels, given.shape)
         means[totals == 0] = given[totals == 0]
         following = Centres(k, lambda: means)
-        self.counted = Census(totals, means, np.bincount(labels, weights * self._distances_to(following), k))
+        scatters = np.bincount(labels, weights * self._distances_to(following), k)
+        self.counted = Census(totals.astype(float), means, scatters.astype(float))
         if self.spherical:
             directions = unit_rows(means, given)
             following = Centres(k, lambda: directions)

@@ -38,7 +38,8 @@ def _for_both(dense: Any, sparse: Any) -> Any:
     def choose(points: Any, *rest: Any) -> Any:
         return sparse if points.instance_class is SparsePoints else dense
 
-    overload(either, jit_options={**OPTIONS, "forceinline": True}, strict=False)(choose)
+    options: Any = OPTIONS | {"forceinline": True}
+    overload(either, jit_options=options, strict=False)(choose)
     return either
 
 

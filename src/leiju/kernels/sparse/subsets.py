@@ -34,14 +34,14 @@ def renumber_columns(
     They are numbered as they are met, which puts the common ones side by side in the cache. `places` holds a zero for
     each column, before and after.
     """
-    count = np.uintp(0)
+    count: Any = np.uintp(0)
     for i in range(len(numbers)):
         for entry in entries(points, load_one(numbers, i)):
             column = load_one(points.columns, entry)
-            place = np.uintp(places[column])
+            place: Any = np.uintp(places[column])
             used[count], count = column, count + np.uintp(place == 0)
             place = count if place == 0 else place
             places[column], renumbered[np.uintp(entry)] = place, place - np.uintp(1)
-    for place in range(count):
-        places[used[place]] = 0
-    return np.intp(count)
+    for i in range(count):
+        places[used[i]] = 0
+    return count

@@ -58,7 +58,8 @@ def _post(points: SparsePoints, row: int, totals: Totals, cluster: Any, weight: 
 @kernel
 def post_moves(points: SparsePoints, former: NDArray[np.uint32], standing: Standing, totals: Totals) -> int:
     """Follow the rows whose label is not the former one, and count them. With no former labels, all rows arrive."""
-    rows, moved = scratch(BLOCK, np.uint32), 0
+    rows = scratch(BLOCK, np.uint32)
+    moved: Any = 0
     for block in range(0, len(standing.labels), BLOCK):
         count = np.uintp(0)
         for row in range(block, min(block + BLOCK, len(standing.labels))):
