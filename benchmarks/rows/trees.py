@@ -87,8 +87,8 @@ def _condensed() -> Any:
     return pdist(data.gaussians(10_000, 10, 20))
 
 
-def _chain() -> Any:
-    return np.geomspace(1, 1e60, 20_000)[:, None]
+def _chain(rows: int = 2000) -> Any:
+    return np.geomspace(1, 1e60, rows)[:, None]
 
 
 ROWS = [
@@ -101,11 +101,12 @@ ROWS = [
     _row("ward", "100k x 4", _groups(100_000, 4), _ALONE),
     _row("ward", "1M x 4", _groups(1_000_000, 4), _ALONE),
     _row("ward", "15k x 32", _groups(15_000, 32), _FAST, 5),
-    _row("ward", "20k x 1, a chain", _chain, _FAST),
-    _row("ward", "20k x 4, duplicates", partial(data.duplicates, 20_000, 4, 20), _FAST, 1, _near_heights),
+    _row("ward", "2k x 1, a chain", _chain, _BOTH),
+    _row("ward", "100k x 1, a chain", partial(_chain, 100_000), _ALONE),
+    _row("ward", "10k x 4, duplicates", partial(data.duplicates, 10_000, 4, 20), _FAST, 1, _near_heights),
     _row("ward", "on MNIST 2k", lambda: data.real("mnist")[0][:2000], _FAST, 1, _near_heights),
     _row("average", "20k x 10", _groups(20_000, 10), _FAST, 3),
-    _row("average", "100k x 2", _groups(100_000, 2), _ALONE),
+    _row("average", "60k x 2", _groups(60_000, 2), _ALONE),
     _row("average", "10k x 32, uniform", partial(data.uniform, 10_000, 32), _FAST),
     _row("average", "10k, condensed", _condensed, _FAST),
     _row("complete", "20k x 10", _groups(20_000, 10), _FAST, 3),

@@ -7,6 +7,7 @@ from naive.trees import assert_closest_pairs_merge, genie, groups, leaves_of
 from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
+from sklearn.metrics.pairwise import haversine_distances
 
 from leiju import linkage
 from leiju.backends import room
@@ -49,6 +50,19 @@ def test_the_tree_is_scipys(method, size, columns):
 def test_other_metrics(method, metric):
     X = np.abs(groups(300, 4))
     assert_same_tree(linkage(X, method, metric), hierarchy.linkage(X, method, metric))
+
+
+@pytest.mark.usefixtures("large_ways")
+@pytest.mark.parametrize("method", PLAIN)
+def test_places_on_the_globe(method):
+    X = np.random.default_rng(0).uniform(-1, 1, (300, 2)) * [1.5, 3.1]
+    assert_same_tree(linkage(X, method, "haversine"), hierarchy.linkage(squareform(haversine_distances(X)), method))
+
+
+@pytest.mark.parametrize("method", ["centroid", "median", "ward"])
+def test_float32_cannot_tell_these_rows_apart_but_the_tree_does(method):
+    X = groups(900, 12) * 1e-3 + np.arange(900)[:, None] % 2 * 1e5
+    np.testing.assert_array_equal(linkage(X, method)[:, :2], hierarchy.linkage(X, method)[:, :2])
 
 
 @pytest.mark.parametrize("method", ["single", "average", "ward"])

@@ -14,7 +14,7 @@ from leiju.kernels.merging import boruvka
 from leiju.kernels.merging.boruvka import Forest, Nodes
 from leiju.kernels.merging.prim import grow_tree
 from leiju.kernels.merging.triangle import STEP, Roster, Triangle
-from leiju.kernels.merging.walk import least_by_node
+from leiju.kernels.merging.walk import least_by_node, likely_met
 from leiju.kernels.search.shortlist import NOBODY, Neighbours, finish_keys
 from leiju.kernels.threads import run_spans, spans
 from leiju.kernels.tiles import WIDTH, new_panel
@@ -83,7 +83,7 @@ def _in_tree(pairs: Pairs, tree: Tree, cores: Floats, known: Neighbours) -> Edge
         places[tree.order] = np.arange(size)
         known = Neighbours(known.distances.take(tree.order, axis=0), known.numbers.take(tree.order, axis=0))
         run_spans(boruvka.renumber, spans(known.numbers.size, 4), known.numbers.reshape(-1), places)
-    tasks = spans(size, min(size, 30 * 2 ** min(columns, 20)) * pairs.cycles(), WIDTH)
+    tasks = spans(size, likely_met(size, columns) * pairs.cycles(), WIDTH)
 
     def search(forest: Forest) -> None:
         boruvka.mark_nodes(tree, forest.components, nodes.components)

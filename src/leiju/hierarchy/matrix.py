@@ -46,10 +46,11 @@ def all_distances(pairs: Pairs, *, squared: bool = False) -> Triangle:
     """The condensed distances between some rows; if `squared`, their Euclidean keys."""
     rows, size = for_kernels(pairs.references), pairs.references.shape[0]
     triangle = _new_triangle(size)
-    pairs.run(
-        lambda start, stop: write_pairs(start, stop, pairs.distance, new_panel(rows), rows, squared, triangle),
-        [(start, min(start + _BAND, size)) for start in range(0, size, _BAND)],
-    )
+
+    def write(start: int, stop: int) -> None:
+        write_pairs(start, stop, pairs.distance, new_panel(rows), rows, squared, triangle)
+
+    pairs.run(write, [(start, min(start + _BAND, size)) for start in range(0, size, _BAND)])
     return triangle
 
 

@@ -23,7 +23,7 @@ from leiju.kernels.merging.rounds import Clusters, Gauge, close_ranks, find_part
 from leiju.kernels.merging.rules import WARD, lightness
 from leiju.kernels.merging.tables import lift_merges
 from leiju.kernels.merging.tournament import keys_of, new_tournament
-from leiju.kernels.merging.walk import least_by_node
+from leiju.kernels.merging.walk import least_by_node, likely_met
 from leiju.kernels.points import padded
 from leiju.kernels.search.walks import sort_by_home
 from leiju.kernels.threads import spans
@@ -57,18 +57,16 @@ def near_zero(rows: NDArray[np.floating], *, copy: bool = True) -> Floats:
 def _gauge(distance: Distance) -> Gauge:
     if isinstance(distance, SquaredEuclidean):
         return Gauge(distance.factor, 1.0)
-    power = (
-        distance.p if isinstance(distance, Minkowski) else 2.0 if isinstance(distance, Euclidean | Haversine) else 1.0
-    )
-    return Gauge(getattr(distance, "unit", 1.0), power)
+    if isinstance(distance, Euclidean | Haversine):  # A chord is shorter than its arc.
+        return Gauge(getattr(distance, "unit", 1.0), 2.0)
+    return Gauge(distance.unit, distance.p) if isinstance(distance, Minkowski) else Gauge(1.0, 1.0)
 
 
 def _one_node(centres: Floats) -> Tree:
     """A tree that is all one leaf."""
     zero, corner = np.zeros(1, np.intp), np.full((1, centres.shape[1]), np.inf)
-    return Tree(
-        centres, np.arange(len(centres)), zero, zero + len(centres), zero, zero, np.zeros(1), -corner, corner, zero
-    )
+    order, stops = np.arange(len(centres)), zero + len(centres)
+    return Tree(centres, order, zero, stops, zero, zero, np.zeros(1), -corner, corner, zero)
 
 
 class _Agglomeration:
@@ -87,13 +85,9 @@ class _Agglomeration:
     def arrange(self, living: Numbers | None = None) -> Numbers:
         """Put all the clusters, or only these, in a new tree. Returns the new slot of each old one."""
         centres, weights, names, keys, partners = self.clusters
-        self.tree = (_one_node if self.flat else build_tree)(
-            centres if living is None else centres.take(living, axis=0)
-        )
-        order, slots = (
-            self.tree.order if living is None else living.take(self.tree.order),
-            np.full(len(centres) + 1, -1),
-        )
+        build, slots = _one_node if self.flat else build_tree, np.full(len(centres) + 1, -1)
+        self.tree = build(centres if living is None else centres.take(living, axis=0))
+        order = self.tree.order if living is None else living.take(self.tree.order)
         slots[order] = np.arange(len(order))
         partners = slots.take(partners.take(order))
         self.clusters = Clusters(self.tree.rows, weights.take(order), names.take(order), keys.take(order), partners)
@@ -109,9 +103,8 @@ class _Agglomeration:
         stale, tree, distance = np.flatnonzero(self.clusters.partners < 0), self.tree.frozen(), self.pairs.distance
         shared = tree, self.least_weights(), self.clusters, members, _gauge(distance)
         columns, cycles = tree.rows.shape[1], self.pairs.cycles()
-        reach = min(self.count, 30 * 2 ** min(columns, 20)) * (
-            1 if members is None else 8 * len(members.rows) / self.count
-        )
+        breadth = 1 if members is None else 8 * len(members.rows) / self.count
+        reach = likely_met(self.count, columns) * breadth
         counts = self.pairs.run(
             lambda start, stop: find_partners(stale[start:stop], self.rule, distance, new_panel(tree.rows), *shared),
             spans(len(stale), reach * cycles, WIDTH),
@@ -215,8 +208,6 @@ def merge_vectors(rule: int, pairs: Pairs, weights: Floats | None) -> Edges:
         return _merge_distinct(rule, pairs.distance, pairs.references.copy(), weights)
     distinct, copies = np.flatnonzero(fresh), np.flatnonzero(~fresh)
     rows, weights = pairs.references.take(distinct, axis=0), np.bincount(firsts, weights)[distinct].astype(float)
-    (ends, keys), doubles = (
-        _merge_distinct(rule, pairs.distance, rows, weights),
-        np.column_stack([copies, firsts[copies]]),
-    )
+    ends, keys = _merge_distinct(rule, pairs.distance, rows, weights)
+    doubles = np.column_stack([copies, firsts[copies]])
     return Edges(np.concatenate([doubles, distinct.take(ends)]), np.concatenate([np.zeros(len(copies)), keys]))

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.kernels.compiler import inline, kernel
-from leiju.kernels.memory import load, load_first, load_one, prefetch, store, store_first
+from leiju.kernels.memory import load, load_first, load_one, store, store_first
 from leiju.kernels.merging.rules import WARD, combine, lightness
 from leiju.kernels.merging.tournament import Tournament, enter, key_of, winner
-from leiju.kernels.merging.triangle import AHEAD, STEP, Roster, Triangle, first_least, rank_of, withdraw
+from leiju.kernels.merging.triangle import STEP, Roster, Triangle, fetch_ahead, first_least, rank_of, withdraw
 from leiju.kernels.vectors import lane, minimum, splat, where
 
 Floats = NDArray[np.float64]
@@ -64,7 +64,7 @@ def _merge(rule: int, triangle: Triangle, slots: Slots, count: int, a: int, b: i
     gap, first, second = key_of(slots.tournament, a), slots.weights[a], slots.weights[b]
     withdraw(triangle, slots.roster, count, b)
     for at in range(rank_of(slots.roster, a)):
-        prefetch(values, load_one(offsets, load_one(living, at + AHEAD)) + a)
+        fetch_ahead(triangle, slots.roster, at, a)
         row = load_one(living, at)
         place, own = load_one(offsets, row) + a, load(slots.weights, row, 1)
         value = combine(rule, load(values, place, 1), load(line, row, 1), gap, first, second, own)

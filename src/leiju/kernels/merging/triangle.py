@@ -14,6 +14,8 @@ STEP = 2 * LANES64
 AHEAD = 48
 """How many rows ahead a column's entries, which lie far apart, are asked for."""
 
+_MOST_CACHED = 500
+
 
 class Triangle(NamedTuple):
     """For i < j, the distance is `values[offsets[i] + j]`. So one type serves condensed and square matrices.
@@ -31,7 +33,9 @@ class Triangle(NamedTuple):
     @classmethod
     def condensed(cls, values: NDArray[Any], size: int) -> "Triangle":
         """Distances between `size` rows, in the order of SciPy's `pdist`."""
-        return cls(values, np.arange(size - 1, -1, -1).cumsum() - size)
+        steps = np.arange(size - 1, -1, -1)
+        steps[0] = -1
+        return cls(values, np.add.accumulate(steps))
 
     @classmethod
     def square(cls, matrix: NDArray[Any]) -> "Triangle":
@@ -67,11 +71,18 @@ def rank_of(roster: Roster, row: int) -> int:
 
 
 @inline
+def fetch_ahead(triangle: Triangle, roster: Roster, rank: int, column: int) -> None:
+    """Ask for an entry some living rows further down a column, unless the triangle lies in the cache."""
+    if len(triangle.offsets) > _MOST_CACHED:
+        prefetch(triangle.values, load_one(triangle.offsets, load_one(roster.living, rank + AHEAD)) + column)
+
+
+@inline
 def withdraw(triangle: Triangle, roster: Roster, count: int, row: int) -> None:
     """Strike one of the `count` living rows, and leave its distances to the others in the line."""
     size, rank = len(triangle.offsets), rank_of(roster, row)
     for at in range(rank):
-        prefetch(triangle.values, load_one(triangle.offsets, load_one(roster.living, at + AHEAD)) + row)
+        fetch_ahead(triangle, roster, at, row)
         other = load_one(roster.living, at)
         store(roster.line, other, load(triangle.values, load_one(triangle.offsets, other) + row, 1))
     for at in range(row + 1, size, STEP):

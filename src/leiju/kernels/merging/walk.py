@@ -12,6 +12,11 @@ from leiju.kernels.tile_shape import WIDTH
 from leiju.kernels.vectors import bits, lowest_bit
 
 
+def likely_met(size: int, columns: int) -> int:
+    """Roughly how many of a tree's rows a panel will meet, for sizing tasks."""
+    return min(size, 30 << min(columns, 20))
+
+
 @inline
 def new_home(panel: Any, lane: int) -> int:
     """The first row of a lane's own leaf, or -1 if the lane before has the same. Homes give fair bounds to start on."""
