@@ -9,7 +9,8 @@ from tables import as_csv, as_rows, saved, shoppers
 
 from leiju.cli import main
 from leiju.cli.terminal import Terminal
-from leiju.jobs import segmentation
+from leiju.jobs import segmentation, warm_up
+from leiju.jobs.methods import METHODS
 
 TABLE, _ = shoppers()
 
@@ -99,6 +100,13 @@ def test_compiling_is_announced_once_and_only_when_it_happens(capsys):
         assert not capsys.readouterr().err
         assert njit(lambda: 1)() + njit(lambda: 2)() == 3
     assert capsys.readouterr().err.count("only once") == 1
+
+
+def test_compile_runs_every_method(monkeypatch, capsys):
+    methods = set()
+    monkeypatch.setattr(warm_up, "cluster", lambda table, method="kmeans", **_: methods.add(method))
+    assert (main(["compile"]), methods) == (0, set(METHODS))
+    assert "ready" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["cluster", "--help"]])

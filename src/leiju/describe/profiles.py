@@ -28,6 +28,11 @@ class Profile:
     effects: NDArray[np.float64]
     medians: NDArray[np.float64] | None = None
 
+    def direction(self, segment: int) -> int:
+        """Return 1 or -1 if a segment is markedly above or below the table, by both its ranks and its mean."""
+        effect = self.effects[segment]
+        return int(np.sign(effect)) if abs(effect) >= 0.3 and effect * (self.means[segment] - self.overall) > 0 else 0
+
     def show(self, value: float) -> str:
         return self.column.show(value) if self.level is None else f"{value:.0%}"
 

@@ -71,7 +71,7 @@ def _read_bytes(data: bytes, options: ReadOptions) -> Table:
     try:
         start = text.read(2**16)
         text.seek(0)
-        if re.match(r'\s*(\[\s*)?\{\s*"', start):
+        if re.match(r'\s*((```|#|//).*\s*)?(\[\s*)?\{\s*"', start):
             table = read_json(text)
         elif re.search(r"(?im)^@relation\s", start):
             table = read_arff(text)

@@ -81,7 +81,7 @@ class Findings:
                 | {
                     "shown": trait.show(trait.means[segment]),
                     "overall": trait.show(trait.overall),
-                    "effect": trait.effects[segment],
+                    "direction": trait.direction(segment),
                 }
                 for trait in used[:_TRAITS] + others[:_OTHER_TRAITS]
             ],

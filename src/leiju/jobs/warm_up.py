@@ -19,3 +19,4 @@ def warm_up(progress: Progress) -> None:
         for name, method in METHODS.items():
             if rows <= method.search_rows or name == "kmeans":
                 cluster(tables[method.takes], method=name, progress=progress)
+    cluster(numbers[:, :12], k=20, progress=progress)  # Many segments of many rows have a silhouette of their own.

@@ -56,7 +56,7 @@ def animate(model: Any, X: Any) -> Spec:
             y,
             title=frames[0]["layout"]["title"],
             margin={"l": 10, "r": 10, "t": 50, "b": 10},
-            sliders=[{"steps": stops, "x": 0.12, "len": 0.88, "pad": {"t": 50}, "currentvalue": {"visible": False}}],
-            updatemenus=[{"type": "buttons", "buttons": [button], "x": 0.1, "y": 0, "pad": {"t": 50}}],
+            sliders=[{"steps": stops, "x": 0.12, "len": 0.88, "pad": {"t": 65}, "currentvalue": {"visible": False}}],
+            updatemenus=[{"type": "buttons", "buttons": [button], "x": 0.1, "y": 0, "pad": {"t": 65}}],
         ),
     }
