@@ -13,8 +13,13 @@ from benchmarks.row import Row, close
 Call = Callable[[], Any]
 
 
+def _jobs(X: Any) -> int | None:
+    """All the cores, unless starting scikit-learn's threads would cost more than the work."""
+    return -1 if X.shape[0] > 1000 else None
+
+
 def _estimator(module: str, X: Any, queries: Any, k: int, metric: str = "euclidean") -> Call:
-    model = import_module(module).KNeighborsClassifier(k, metric=metric, n_jobs=-1)
+    model = import_module(module).KNeighborsClassifier(k, metric=metric, n_jobs=_jobs(X))
     y = np.arange(X.shape[0]) % 2
     return lambda: model.fit(X, y).kneighbors(queries)[0]
 
@@ -29,7 +34,7 @@ def _scipy(X: Any, queries: Any, k: int, metric: str = "euclidean") -> Call:
     from scipy.spatial import KDTree
 
     p = {"euclidean": 2, "manhattan": 1}[metric]
-    return lambda: KDTree(X, balanced_tree=False).query(queries, k, p=p, workers=-1)[0].reshape(-1, k)
+    return lambda: KDTree(X, balanced_tree=False).query(queries, k, p=p, workers=_jobs(X) or 1)[0].reshape(-1, k)
 
 
 def _faiss(X: Any, queries: Any, k: int) -> Call:
@@ -40,7 +45,8 @@ def _faiss(X: Any, queries: Any, k: int) -> Call:
 
 def _same_distances(ours: Any, theirs: Any, *_: Any) -> bool:
     """Peers that expand the square in float32 have its error in the square, not in the root."""
-    return close(ours**2 / ours.max() ** 2, theirs**2 / ours.max() ** 2) or close(ours**2, theirs**2)
+    scale = max(ours.max() ** 2, 1)
+    return close(ours**2 / scale, theirs**2 / scale)
 
 
 def _split(X: Any, queries: int, k: int = 10, *more: Any) -> tuple[Any, ...]:
@@ -56,7 +62,7 @@ def _sorted_halves(X: Any) -> tuple[Any, ...]:
 
 
 def _classifier(module: str, X: Any, y: Any, queries: Any) -> Call:
-    model = import_module(module).KNeighborsClassifier(n_jobs=-1)
+    model = import_module(module).KNeighborsClassifier(n_jobs=_jobs(X))
     return lambda: model.fit(X, y).predict(queries)
 
 

@@ -85,6 +85,12 @@ def test_the_screen_answers_ordinary_queries_and_finds_references_beyond_its_bal
     assert_array_equal(*assert_exact(pairs, 3))
 
 
+def test_queries_may_differ_in_columns_where_the_references_do_not():
+    X = np.random.default_rng(0).normal(size=(2000, 40))
+    X[300:, 10:20] = 0.3
+    assert_array_equal(*assert_exact(Space(X[300:], "euclidean").against(X[:300]), 5))
+
+
 def test_copies_that_crowd_the_screen_are_thinned_out():
     X = np.random.default_rng(0).normal(size=(3000, 30))
     X[1::2], X[1001] = 0.1, 0.1 + 1e-9 * X[0]

@@ -44,6 +44,7 @@ class _Lattice:
             offsets /= np.abs(offsets).max(axis=1, keepdims=True)
             offsets *= (RADIUS - 3.5 * self.error) / np.linalg.norm(offsets, axis=1, keepdims=True)
             self.words[self.loose] = self.encode(offsets, placed=True)
+        self.varying = np.flatnonzero(np.bitwise_or.reduce(self.words, axis=0)[1:]) + 1
 
     def encode(self, rows: NDArray[Any], *, placed: bool = False) -> NDArray[np.int32]:
         """The words of some rows; or, if they are `placed`, of positions that are already in the frame."""
@@ -61,7 +62,9 @@ class _Lattice:
 
         def search(start: int, stop: int) -> None:
             sieve = Sieve.empty(self.words.shape[1], k)
-            search_screened(inside[start:stop], queries, references, loose, sieve, found, answered)
+            search_screened(
+                inside[start:stop], queries, references, read_only(self.varying), loose, sieve, found, answered
+            )
 
         pairs.run(search, spans(len(inside), len(self.words) * pairs.cycles() / 4, LANES))
         return chosen[~answered[chosen]]
@@ -81,7 +84,7 @@ class _Lattice:
 def _search_tree(pairs: Pairs, tree: Tree, worst_share: float, found: Neighbours) -> Numbers:
     """Answer the queries, unless a trial meets more than `worst_share` of the references. Return those left."""
     queries, k = read_only(pairs.queries), found.numbers.shape[1]
-    homes, order = np.zeros(len(queries), np.intp), np.empty(len(queries), np.intp)
+    homes, order = np.empty((2, len(queries)), np.intp)
     run_spans(find_homes, spans(len(queries), 100), tree, queries, k, homes)
     if len(queries) > WIDTH:
         sort_by_home(homes, np.zeros(len(tree.starts), np.intp), order)

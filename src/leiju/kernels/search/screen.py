@@ -88,13 +88,15 @@ def _admit(sieve: Sieve, first: int, count: int, loose: NDArray[np.bool_], margi
 
 
 @inline
-def _sift(sieve: Sieve, words: NDArray[np.int32], loose: NDArray[np.bool_], margin: float) -> None:
+def _sift(
+    sieve: Sieve, words: NDArray[np.int32], varying: NDArray[np.intp], loose: NDArray[np.bool_], margin: float
+) -> None:
     last = len(words) - 1
     for r0 in range(0, len(words), 4):
         r1, r2, r3 = min(r0 + 1, last), min(r0 + 2, last), min(r0 + 3, last)
         m0, m1 = -splat(load_one(words, (r0, 0)), LANES), -splat(load_one(words, (r1, 0)), LANES)
         m2, m3 = -splat(load_one(words, (r2, 0)), LANES), -splat(load_one(words, (r3, 0)), LANES)
-        for word in range(1, words.shape[1]):
+        for word in varying:
             queries = load(sieve.panel, (word, 0), LANES)
             prefetch(words, (r0 + 8, 4 * word))
             m0 = multiply_add_pairs(queries, load_one(words, (r0, word)), m0)
@@ -138,12 +140,16 @@ def search_screened(
     chosen: NDArray[np.intp],
     queries: Encoded,
     references: Encoded,
+    varying: NDArray[np.intp],
     loose: NDArray[np.bool_],
     sieve: Sieve,
     found: Neighbours,
     answered: NDArray[np.bool_],
 ) -> None:
-    """Answer those of the chosen queries that the lattice is fine enough for, and mark them."""
+    """Answer those of the chosen queries that the lattice is fine enough for, and mark them.
+
+    `varying` lists the words of coordinates that are not zero in every reference: the others add to no product.
+    """
     margin = 4 * row_error(queries.rows.shape[1])
     for first in range(0, len(chosen), LANES):
         count = min(LANES, len(chosen) - first)
@@ -153,7 +159,7 @@ def search_screened(
             for word in range(len(sieve.panel)):
                 store(sieve.panel, (word, place), load(queries.words, (query, word), 1))
         clear(sieve.best)
-        _sift(sieve, references.words, loose, margin)
+        _sift(sieve, references.words, varying, loose, margin)
         clear(sieve.best)
         for place in range(count):
             if sieve.floors[place] != _NO_ONE:

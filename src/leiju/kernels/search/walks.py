@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from leiju.kernels.compiler import inline, kernel
 from leiju.kernels.distances import Distance
-from leiju.kernels.kdtree import MOST_LEVELS, Tree, box_keys
-from leiju.kernels.memory import load, load_one, scratch, store
+from leiju.kernels.kdtree import LEAF, MOST_LEVELS, Tree, box_keys
+from leiju.kernels.memory import load, load_one, scratch, store, store_first
 from leiju.kernels.search.shortlist import Neighbours, Shortlist, clear, deliver, offer_tile, precedes, settle_all
 from leiju.kernels.tiles import DEPTH, WIDTH, fill_keys, pack
 from leiju.kernels.vectors import bits, lowest_bit, splat
@@ -54,22 +54,26 @@ def search_all(
 
 @kernel
 def find_homes(start: int, stop: int, tree: Tree, queries: NDArray[Any], k: int, homes: Numbers) -> None:
-    """The node that each query falls in, of those that cannot be cut into two of k rows. No two such nodes overlap.
+    """The node that each query falls in, of the smallest that have leaves enough for k rows. No two of them overlap.
 
-    Several queries go down side by side, so that their loads overlap.
+    Several queries go down side by side, so that their loads overlap. A left child has half of its parent's leaves,
+    rounded down, so the way follows from the cuts alone.
     """
+    nodes, sizes = scratch(_SIDE_BY_SIDE, np.intp), scratch(_SIDE_BY_SIDE, np.intp)
+    fewest, leaves = (k + LEAF - 1) // LEAF, (len(tree.cuts) + 1) // 2
     for first in range(start, stop, _SIDE_BY_SIDE):
-        moving = True
-        while moving:
-            moving = False
-            for query in range(first, min(first + _SIDE_BY_SIDE, stop)):
-                node = load_one(homes, query)
-                right = load_one(tree.rights, node)
-                middle = load_one(tree.starts, right)
-                if min(middle - load_one(tree.starts, node), load_one(tree.stops, node) - middle) >= k:
-                    beyond = load_one(queries, (query, load_one(tree.columns, node))) > load_one(tree.cuts, node)
-                    store(homes, query, splat(node + 1 + beyond * (right - node - 1), 1))
-                    moving = True
+        count, largest = min(_SIDE_BY_SIDE, stop - first), leaves
+        store(nodes, 0, splat(0, _SIDE_BY_SIDE))
+        store(sizes, 0, splat(leaves, _SIDE_BY_SIDE))
+        while largest >> 1 >= fewest:
+            for place in range(count):
+                node, size = load_one(nodes, place), load_one(sizes, place)
+                half = size >> 1
+                beyond = load_one(queries, (first + place, load_one(tree.columns, node))) > load_one(tree.cuts, node)
+                store(nodes, place, splat(node + (half >= fewest) * (1 + beyond * (2 * half - 1)), 1))
+                store(sizes, place, splat(half + beyond * (size & 1), 1))
+            largest -= largest >> 1
+        store_first(homes, first, count, load(nodes, 0, _SIDE_BY_SIDE))
 
 
 @kernel
