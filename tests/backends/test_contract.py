@@ -66,6 +66,13 @@ def test_spherical_rows_count_by_direction(open_rows):
     assert_same_as_naive(open_rows(X, None, True), X, X[:5], 4, spherical=True)
 
 
+def test_placing_spherical_centres_again_changes_no_bit(open_rows):
+    X = blobs(60, 9)
+    rows = open_rows(X, None, True)
+    once = rows.fetch(rows.place(X))
+    np.testing.assert_array_equal(rows.fetch(rows.place(once)), once)
+
+
 def test_a_spherical_row_of_zeros_counts_for_nothing(open_rows):
     X = blobs(60, 3)
     X[10] = 0

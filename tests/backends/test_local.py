@@ -65,6 +65,11 @@ def test_the_thread_count_changes_no_bit(monkeypatch, n, columns, k):
     assert results[0] == results[1]
 
 
+def test_rows_of_zeros_get_a_mean_of_exactly_zero():
+    rows = DenseRows(np.zeros((77, 5)), np.random.default_rng(0).random(77))
+    assert not rows.assign(np.random.default_rng(1).random((1, 5))).centres.any()
+
+
 WIDE = {
     **KINDS,
     "ties": lambda X, rng: np.sign(X),

@@ -14,6 +14,7 @@ def unit_rows(rows: Floats, fallback: Floats) -> Floats:
     """Rows scaled to unit length. A row of zeros is replaced by that row of `fallback`."""
     scales = np.empty(len(rows))
     find_unit_scales(0, len(rows), read_only(rows), scales)
+    scales[np.abs(scales - 1) < 1e-14] = 1  # Scaling twice must change no bit, or `predict` could break a tie anew.
     units = rows * scales[:, None]
     if not scales.all():
         units[scales == 0] = fallback[scales == 0]

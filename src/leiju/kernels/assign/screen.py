@@ -95,10 +95,10 @@ def _fold(left: tuple[Any, Any], right: tuple[Any, Any]) -> tuple[Any, Any]:
 
 
 @inline
-def find_leaders(words: Keys, rows: Keys, count: int, slots: Keys, first: int, last: int, leaders: Leaders) -> None:
-    """Screen a padded list of rows against the panels from `first` up to `last`."""
+def find_leaders(words: Keys, rows: Keys, count: int, slots: Keys, span: tuple[int, int], leaders: Leaders) -> None:
+    """Screen a padded list of rows against a span of panels."""
     firsts, seconds = scratch(_PARTIAL, np.uint32), scratch(_PARTIAL, np.uint32)
-    for panel in range(first, last):
+    for panel in range(span[0], span[1]):
         for at in range(0, count, LANES32):
             for quad in range(_QUAD):
                 s0, s1, s2, s3 = _score_four(words, rows, at + 4 * quad, slots, panel)
@@ -116,7 +116,7 @@ def find_leaders(words: Keys, rows: Keys, count: int, slots: Keys, first: int, l
                     store(seconds, pair * LANES32, second)
             best, second = load(firsts, 0, LANES32), load(seconds, 0, LANES32)
             slot = (best & (PANEL - 1)) + panel * PANEL
-            if panel > first:
+            if panel > span[0]:
                 held = load(leaders.firsts, at, LANES32)
                 second = minimum(maximum(best, held), minimum(second, load(leaders.seconds, at, LANES32)))
                 best, slot = minimum(best, held), where(best < held, slot, load(leaders.slots, at, LANES32))
@@ -152,15 +152,14 @@ def settle(
     uppers: NDArray[np.float32],
     error: float,
     panels: Panels,
-    first: int,
-    last: int,
+    span: tuple[int, int],
     verdicts: Verdicts,
 ) -> None:
     """For a padded list of rows, measure exactly each centre of some panels that may be within the upper bound.
 
     `uppers` and `verdicts` are indexed by place in the block, and `points` by `base + row`.
     """
-    for panel in range(first, last):
+    for panel in range(span[0], span[1]):
         for at in range(0, count, 4):
             scores = _score_four(words, rows, at, panels.slots, panel)
             for i in range(min(4, count - at)):

@@ -14,7 +14,7 @@ from leiju.kernels.assign.moves import Moves
 from leiju.kernels.compiler import inline, kernel
 from leiju.kernels.memory import load, load_one, prefetch, store, store_first
 from leiju.kernels.points import BLOCK, CHUNK, Points, chunk, fetch_soon, scale_of, weight_of
-from leiju.kernels.vectors import lane, multiply_add, splat, sum_lanes
+from leiju.kernels.vectors import absolute, lane, multiply_add, splat, sum_lanes, where
 
 # The last chunk of a cluster's sums holds these. Weight and squares are totalled apart for arrivals and departures.
 _WEIGHT_IN, _SQUARES_IN, _WEIGHT_OUT, _SQUARES_OUT, _COUNT = range(5)
@@ -101,6 +101,18 @@ def _total(sums: Sums, cluster: int, column: int) -> Any:
     return total
 
 
+@inline
+def _start_over(sums: Sums, cluster: int, means: NDArray[np.float64]) -> None:
+    """Anchor at the mean, and clear the sums. A mean that is just the old anchor's rounding error is taken as zero."""
+    last = sums.anchors.shape[1]
+    for column in range(0, last + CHUNK, CHUNK):
+        if column < last:
+            mean, anchor = chunk(means, cluster, column), load(sums.anchors, (cluster, column), CHUNK)
+            store(sums.anchors, (cluster, column), where(absolute(mean) < absolute(anchor) * 1e-9, 0, mean))
+        for part in range(len(sums.parts)):
+            store(sums.parts, (part, cluster, column), splat(0.0, CHUNK))
+
+
 @kernel
 def take_stock(
     sums: Sums, centres: NDArray[np.float64], means: NDArray[np.float64], figures: NDArray[np.float64]
@@ -129,11 +141,7 @@ def take_stock(
         blurred = scatter + _UNDERFLOW < _LEAST_SCATTER * lane(tail, _SQUARES_IN)
         sums.worn[cluster] = occupied & (blurred | (weight < _LEAST_WEIGHT * lane(tail, _WEIGHT_IN)))
         if sums.worn[cluster]:
-            for column in range(0, last + CHUNK, CHUNK):
-                if column < last:
-                    store(sums.anchors, (cluster, column), chunk(means, cluster, column))
-                for part in range(len(sums.parts)):
-                    store(sums.parts, (part, cluster, column), splat(0.0, CHUNK))
+            _start_over(sums, cluster, means)
         figures[0, cluster], figures[1, cluster] = weight, scatter
         shift, cost = shift + sum_lanes(steps), cost + scatter + weight * sum_lanes(steps)
         empty, worn = empty + (not occupied), worn + sums.worn[cluster]
