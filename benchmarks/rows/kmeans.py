@@ -121,5 +121,6 @@ ROWS = [
     _defaults_row("MNIST 5k", _real("mnist"), 10),
     _defaults_row("200 x 4", partial(data.gaussians, 200, 4, 5), 5, goal=1),
     *(_predict_row(name, rows, k) for name, rows, k, *_ in _HEADLINE),
+    _predict_row("200k x 8", partial(data.gaussians, 200_000, 8, 5), 5),
     _predict_row("200 x 4", partial(data.gaussians, 200, 4, 5), 5, goal=1),
 ]
