@@ -269,3 +269,12 @@ def test_read_only_and_reversed_arrays_are_taken(gpu):
     X = np.array([[0.0], [1], [8], [9]])[:, ::-1]
     X.setflags(write=False)
     assert KMeans(2, init=X[1:3], device="cuda").fit(X).predict(X[::-1][:1]).tolist() == [1]
+
+
+def test_a_trial_misses_no_row_that_rounding_hides(open_rows, tensor):
+    X = blobs(200, 3, groups=4, spread=3000)
+    closest, candidates = naive.squared_distances(X, X[:1])[:, 0], np.arange(1, 13)
+    trial = open_rows(X).seeder(X[0]).try_out(tensor(candidates))
+    gains = closest[:, None] - naive.squared_distances(X, X[candidates])
+    assert trial.weights.tolist() == (gains > 0).sum(axis=0).tolist()
+    np.testing.assert_allclose(trial.gains.tolist(), gains.clip(0).sum(axis=0), rtol=1e-9)
