@@ -73,8 +73,10 @@ class _Plain:
 
 
 def upload(values: Any, card: torch.device, dtype: torch.dtype | None = None) -> Tensor:
-    """A C-ordered tensor on the card, from a tensor or a host array. It may be the very same memory."""
-    return (values if isinstance(values, Tensor) else share(values)).to(card, dtype).contiguous()
+    """A C-ordered tensor on the card, from a host array, which is copied, or from a tensor, which may not be."""
+    if isinstance(values, Tensor):
+        return values.to(card, dtype).contiguous()
+    return share(values).to(card, dtype, copy=True)
 
 
 def download(values: Tensor) -> np.ndarray[Any, Any]:
