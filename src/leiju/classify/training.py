@@ -7,21 +7,12 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
-from leiju.inputs import as_matrix
-from leiju.metrics.spaces import takes_gaps, takes_sparse
+from leiju.metrics.mixin import MetricMixin
 
 
-class MetricClassifier(ClassifierMixin, BaseEstimator):
+class MetricClassifier(MetricMixin, ClassifierMixin, BaseEstimator):
     """A classifier whose `metric` decides what X may hold."""
-
-    metric: Any
-
-    def _read_rows(self, X: Any, *, reset: bool) -> Any:
-        if self.metric != "gower":
-            return as_matrix(X, self, reset=reset, accept_sparse=True)
-        return validate_data(self, X, reset=reset, skip_check_array=True)
 
     def _read_targets(self, y: Any, rows: int, *, several: bool = False) -> NDArray[Any]:
         """y as one column, or, if `several` allows it and y has them, as a matrix of more."""
@@ -34,9 +25,3 @@ class MetricClassifier(ClassifierMixin, BaseEstimator):
         if len(y) != rows:
             raise ValueError(f"Found inconsistent numbers of samples: {rows} rows in X, but {len(y)} in y.")
         return y
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
-        tags.input_tags.sparse, tags.input_tags.allow_nan = takes_sparse(self.metric), takes_gaps(self.metric)
-        return tags
