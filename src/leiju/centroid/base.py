@@ -3,15 +3,12 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from inspect import signature
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils import check_array
-from sklearn.utils._param_validation import validate_parameter_constraints
 from sklearn.utils.validation import check_is_fitted
 
 from leiju.backends.devices import home_of, like, on_host
@@ -19,13 +16,8 @@ from leiju.backends.dispatch import for_gpu, open_rows, read_matrix
 from leiju.backends.interface import Floats, NotFiniteError, Resident, Rows
 from leiju.centroid.seeding import STARTS
 from leiju.centroid.shortfall import check_enough_rows, warn_if_empty
-from leiju.inputs import AcceptSparse, as_matrix, as_weights, check_finite
+from leiju.inputs import AcceptSparse, QuickChecksMixin, as_matrix, as_weights, check_finite
 from leiju.metrics.pairwise import pairwise_distances
-
-
-@cache
-def _defaults(estimator: Any) -> list[tuple[str, Any]]:
-    return [(name, parameter.default) for name, parameter in signature(estimator).parameters.items()]
 
 
 @contextmanager
@@ -37,7 +29,7 @@ def _explaining_bad_values(X: Any) -> Iterator[None]:
         raise ValueError("X holds values too large to square in float64. Divide it by a constant.") from None
 
 
-class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+class MeansModel(QuickChecksMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
     """Subclasses fit; this labels, measures and scores new rows by the centres they found."""
 
     n_clusters: int
@@ -68,13 +60,6 @@ class MeansModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         X = self._matrix(X, reset=False)
         with self._rows(X, sample_weight) as rows:
             return -self._inertia(rows.assign(rows.place(self._centres(X))).cost)
-
-    def _validate_params(self) -> None:
-        """Only those that were set: checking the defaults as well is a tenth of a small fit."""
-        given = {
-            name: value for name, default in _defaults(type(self)) if (value := getattr(self, name)) is not default
-        }
-        validate_parameter_constraints(self._parameter_constraints, given, type(self).__name__)
 
     def _matrix(self, X: Any, *, reset: bool) -> Any:
         if not reset and "cluster_centers_" not in vars(self):

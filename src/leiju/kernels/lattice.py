@@ -20,9 +20,9 @@ from leiju.kernels.vectors import convert, multiply_add, reinterpret, splat, sum
 
 RADIUS = 29_000
 BEYOND = 1_700_000_000  # Above any half squared distance in the ball, 2 * RADIUS**2.
+ROUNDER = 1.5 * 2.0**52  # Adding this leaves a float64's nearest integer in its low bits.
 
 _SAMPLE = 512
-_ROUNDER = 1.5 * 2.0**52  # Adding this leaves a float64's nearest integer in its low bits.
 _HALF_CHUNK = CHUNK // 2
 
 
@@ -94,14 +94,14 @@ def position(frame: Frame, values: Any, column: int) -> Any:
 @inline
 def write_rounded(words: NDArray[np.uint32], point: int, column: int, coordinates: Any) -> Any:
     """Round a chunk of coordinates, store it, and return the rounded values."""
-    shifted = coordinates + _ROUNDER
+    shifted = coordinates + ROUNDER
     pairs = reinterpret(convert(reinterpret(shifted, np.int64), np.int16), np.uint32)
     at = 1 + column // 2
     if at + _HALF_CHUNK <= words.shape[1]:
         store(words, (point, at), pairs)
     else:
         store_first(words, (point, at), words.shape[1] - at, pairs)
-    return shifted - _ROUNDER
+    return shifted - ROUNDER
 
 
 @inline

@@ -4,11 +4,11 @@ from typing import Any
 
 from sklearn.utils.validation import validate_data
 
-from leiju.inputs import as_matrix
+from leiju.inputs import QuickChecksMixin, as_matrix
 from leiju.metrics.spaces import takes_gaps, takes_sparse
 
 
-class MetricMixin:
+class MetricMixin(QuickChecksMixin):
     """The estimator's `metric` decides what X may hold. List this class before `BaseEstimator`."""
 
     metric: Any

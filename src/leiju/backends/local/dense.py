@@ -33,7 +33,6 @@ class DenseRows:
                 weights = (scales != 0) * (1.0 if weights is None else weights)
         self._weights = weights
         self.points = Points(values, read_only(scales), _NOTHING if weights is None else read_only(weights))
-        self.frame = frame_for(self.points)
         self.centres = np.empty((0, X.shape[1]))
 
     def weights(self) -> Floats | None:
@@ -55,9 +54,8 @@ class DenseRows:
 
     def assign(self, centres: Floats) -> Tally:
         if not len(self.centres):
-            self.sweeper: Sweeper = (
-                Cells(self.points, self.frame) if suits_cells(self.points) else Bounds(self.points, self.frame)
-            )
+            sweeper = Cells if suits_cells(self.points) else Bounds
+            self.sweeper: Sweeper = sweeper(self.points, frame_for(self.points))
             self.ledger = Ledger(self.sweeper, self.shape, len(centres))
         self.centres, tally = centres, self.ledger.assign(centres)
         if self.spherical:
@@ -91,7 +89,7 @@ class DenseRows:
         return self._finish(self.sweeper.labels())
 
     def nearest(self, centres: Floats) -> NDArray[np.int32]:
-        return self._finish(find_nearest(self.points, self.frame, centres))
+        return self._finish(find_nearest(self.points, centres))
 
     def _finish(self, labels: NDArray[np.int32]) -> NDArray[np.int32]:
         if self.spherical:

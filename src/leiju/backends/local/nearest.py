@@ -6,23 +6,30 @@ from numpy.typing import NDArray
 from leiju.backends.interface import Floats, NotFiniteError
 from leiju.backends.local.bounds import sweep_cycles
 from leiju.kernels.assign.bytes import BATCH, VNNI, centre_bytes, label_by_bytes, word_space
+from leiju.kernels.assign.direct import MOST_COLUMNS, label_directly
 from leiju.kernels.assign.margins import sweep_margins
 from leiju.kernels.assign.moves import empty_moves
 from leiju.kernels.assign.panels import empty_panels, lay_out
-from leiju.kernels.lattice import Frame, encode_rows, word_count
+from leiju.kernels.lattice import Frame, encode_rows, frame_for, word_count
 from leiju.kernels.memory import aligned
 from leiju.kernels.points import Points, padded
-from leiju.kernels.threads import parallel_map, spans
+from leiju.kernels.threads import parallel_map, run_spans, spans
 
 _STRETCH_WORDS = 100_000  # What is encoded at a time stays in the cache until it is scored.
+_SCREEN_SETUP = 50_000  # In cycles.
 _RUN = 4 * BATCH
 
 
-def find_nearest(points: Points, frame: Frame, centres: Floats) -> NDArray[np.int32]:
-    """Screen in bytes where that pays, and the rest on the lattice."""
+def find_nearest(points: Points, centres: Floats) -> NDArray[np.int32]:
+    """By whichever way is quickest. All give the same labels."""
     (rows, columns), k = points.values.shape, len(centres)
     labels = np.empty(padded(rows, _RUN), np.uint32)
-    tasks = spans(rows, columns + sweep_cycles(k, word_count(columns)), _RUN)
+    direct, screened = 3 + columns / 2 + k * (columns + 2) / 14, columns + sweep_cycles(k, word_count(columns))
+    if columns <= MOST_COLUMNS and (direct - screened) * rows < _SCREEN_SETUP:
+        if not all(run_spans(label_directly, spans(rows, direct, _RUN), points, centres, labels)):
+            raise NotFiniteError
+        return labels[:rows].view(np.int32)
+    frame, tasks = frame_for(points), spans(rows, screened, _RUN)
     if VNNI and 128 <= columns <= 60_000 and k >= max(128, 2**16 / columns) and rows >= 256:
         tasks = _label_by_bytes(points, frame, centres, tasks, labels)
     if tasks:

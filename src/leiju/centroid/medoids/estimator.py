@@ -13,19 +13,20 @@ from sklearn.utils.validation import check_is_fitted
 from leiju.backends.interface import Floats
 from leiju.backends.medoids.pool import Numbers, Pool, nearest_medoids
 from leiju.backends.pairs import Pairs, distance_matrix
-from leiju.centroid.base import MeansModel
 from leiju.centroid.draws import check_total, generator
 from leiju.centroid.medoids.methods import METHODS, STARTS, Medoids
 from leiju.centroid.medoids.samples import by_samples
 from leiju.centroid.shortfall import check_enough_rows, warn_if_empty
-from leiju.inputs import as_matrix, as_weights
+from leiju.inputs import QuickChecksMixin, as_matrix, as_weights
 from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.memory import read_only
 from leiju.metrics.mixin import MetricMixin
 from leiju.metrics.spaces import METRICS, Metric, Space, checked_distances
 
 
-class KMedoids(MetricMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+class KMedoids(
+    QuickChecksMixin, MetricMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator
+):
     """K-medoids clustering: each centre is one of the rows, and the sum of plain distances to the centres is least.
 
     Parameters
@@ -82,7 +83,6 @@ class KMedoids(MetricMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
         "sample_size": [Interval(Integral, 1, None, closed="left"), None],
         "random_state": ["random_state"],
     }
-    _validate_params: Any = MeansModel._validate_params
 
     def __init__(
         self,

@@ -13,14 +13,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from leiju.backends.interface import Floats
 from leiju.backends.measured_rows import MeasuredRows, Measures
 from leiju.backends.mixed_rows import MixedRows, MixedTable
-from leiju.centroid.base import MeansModel
 from leiju.centroid.draws import generator
 from leiju.centroid.lloyd import StopRule
 from leiju.centroid.modes.search import Run, refine, run, spare_centres
 from leiju.centroid.modes.starts import starts
 from leiju.centroid.modes.tables import Codebook, Table
 from leiju.centroid.shortfall import check_enough_rows, warn_if_empty
-from leiju.inputs import as_weights
+from leiju.inputs import QuickChecksMixin, as_weights
 
 _STARTS = ("cao", "huang", "random")
 
@@ -31,7 +30,7 @@ def _unless_usual(function: Any, usual: str) -> Any:
     return None if name == ("kmodes.util.dissim", usual) else function
 
 
-class ModesModel(ClusterMixin, BaseEstimator):
+class ModesModel(QuickChecksMixin, ClusterMixin, BaseEstimator):
     """Subclasses say which columns are categories, and how the two kinds are weighed."""
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -45,7 +44,6 @@ class ModesModel(ClusterMixin, BaseEstimator):
         "n_jobs": [Integral, None],
         "refine": ["boolean"],
     }
-    _validate_params: Any = MeansModel._validate_params
 
     n_clusters: int
     max_iter: int

@@ -12,8 +12,7 @@ from llvmlite import ir
 from numpy.typing import NDArray
 
 from leiju.kernels.compiler import inline, kernel
-from leiju.kernels.lattice import _ROUNDER as ROUNDER
-from leiju.kernels.lattice import Frame, position
+from leiju.kernels.lattice import ROUNDER, Frame, position
 from leiju.kernels.memory import aligned, load, load_one, scratch, store
 from leiju.kernels.points import CHUNK, Points, chunk, padded, scale_of, squared_distance
 from leiju.kernels.target import AVX512, FEATURES, LANES32, REGISTER_BYTES, REGISTERS
