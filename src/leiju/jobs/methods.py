@@ -48,6 +48,20 @@ METHODS = {
         ),
         settings=("init", "metric", "device", "outliers"),
     ),
+    "minibatch": Method(
+        "MiniBatchKMeans",
+        Note(
+            "Mini-batch k-means was used: the centres follow small random batches of rows, which is quick but rougher.",
+            "本次使用小批量 k-means：中心随着一批批随机抽取的行更新，速度快，但结果略粗。",
+        ),
+    ),
+    "bisecting": Method(
+        "BisectingKMeans",
+        Note(
+            "Bisecting k-means was used: starting from all rows, it keeps splitting the loosest group in two.",
+            "本次使用二分 k-means：从整体开始，不断把最松散的一组一分为二。",
+        ),
+    ),
     "kmedoids": Method(
         "KMedoids",
         Note(

@@ -17,16 +17,14 @@ from leiju.centroid.draws import check_total, generator
 from leiju.centroid.medoids.methods import METHODS, STARTS, Medoids
 from leiju.centroid.medoids.samples import by_samples
 from leiju.centroid.shortfall import check_enough_rows, warn_if_empty
-from leiju.inputs import QuickChecksMixin, as_matrix, as_weights
+from leiju.inputs import as_matrix, as_weights
 from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.memory import read_only
 from leiju.metrics.mixin import MetricMixin
 from leiju.metrics.spaces import METRICS, Metric, Space, checked_distances
 
 
-class KMedoids(
-    QuickChecksMixin, MetricMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator
-):
+class KMedoids(MetricMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
     """K-medoids clustering: each centre is one of the rows, and the sum of plain distances to the centres is least.
 
     Parameters
