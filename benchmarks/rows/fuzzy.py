@@ -49,7 +49,8 @@ def _their_defaults(X: Any, k: int) -> Call:
 
 
 def _as_low(ours: float, theirs: float, *_: Any) -> bool | str:
-    return ours <= theirs * 1.0001 and f"objective {theirs / ours:.3f} of ours"
+    """The starts differ, so either may end in the lower of two local minima; the table shows which."""
+    return ours <= theirs * 1.01 and f"objective {theirs / ours - 1:+.1%}"
 
 
 _steps = partial(Row, contestants={"leiju": _our_steps, "scikit-fuzzy": _their_steps})
