@@ -131,7 +131,7 @@ class MiniBatchKMeans(MeansModel):
             present, weights = _present(rows), rows.weights()
             size, total = min(self.batch_size, len(present)), float(len(present) if weights is None else weights.sum())
             whole = size == len(present) and self._refines()
-            centres, counts = self._first_centres(X, rows, present, random, compare=True)
+            centres, counts = self._first_centres(X, rows, present, random, fitting=True)
             stream = open_stream(rows, centres, counts * (total / len(present) if whole else 1))
             feeder, draw = (
                 Feeder(self.reassignment_ratio, random, bool(self.verbose)),
@@ -163,7 +163,7 @@ class MiniBatchKMeans(MeansModel):
             if first:
                 self._check_size(X)
                 feeder = Feeder(self.reassignment_ratio, as_random(self.random_state), bool(self.verbose))
-                centres = self._first_centres(X, rows, _present(rows), feeder.random, compare=False)[0]
+                centres = self._first_centres(X, rows, _present(rows), feeder.random, fitting=False)[0]
                 stream, steps, self._dtype = open_stream(rows, centres, np.zeros(self.n_clusters)), 0, X.dtype
             else:
                 feeder, stream, steps = self._feeder, self._resumed(X, rows), self.n_steps_
@@ -222,33 +222,33 @@ class MiniBatchKMeans(MeansModel):
         return min(size if size >= self.n_clusters else 3 * self.n_clusters, rows)
 
     def _first_centres(
-        self, X: Any, rows: Rows, present: Numbers, random: np.random.RandomState, compare: bool
+        self, X: Any, rows: Rows, present: Numbers, random: np.random.RandomState, fitting: bool
     ) -> tuple[Floats, Floats]:
         """The best start, by its SSE on a sample of its own, and how many rows each centre is the mean of."""
         size, count = self._sample_size(len(present)), self._start_count(3)
-        judges = present[random.randint(0, len(present), size)] if compare or count > 1 else present
+        judges = present[random.randint(0, len(present), size)] if fitting or count > 1 else present
         starts = []
         for _ in range(count):
             numbers = present[random.randint(0, len(present), size)] if size < len(present) else present
-            starts.append(self._start_on(X, rows, None if len(numbers) == X.shape[0] else numbers, random))
+            starts.append(self._start_on(X, rows, None if len(numbers) == X.shape[0] else numbers, random, fitting))
         if count == 1:
             return starts[0]
         judge = open_subset(rows, judges, narrow=False).rows
         return min(starts, key=lambda start: judge.assign(judge.place(start[0])).cost)
 
     def _start_on(
-        self, X: Any, rows: Rows, numbers: Numbers | None, random: np.random.RandomState
+        self, X: Any, rows: Rows, numbers: Numbers | None, random: np.random.RandomState, fitting: bool
     ) -> tuple[Floats, Floats]:
         if self._given_centres():
             return rows.fetch(self._start(X, rows, random)), np.zeros(self.n_clusters)
         subset = open_subset(rows, numbers, narrow=not callable(self.init))
         sample = X[numbers] if callable(self.init) and numbers is not None else X
         start = self._start(sample, subset.rows, random)
-        if not self.refine:
+        wide = subset.rows.shape[1] >= max(subset.rows.shape[0], _WIDE)
+        if not self.refine or (wide and not fitting):  # Centres fitted to one wide batch learn its noise.
             return subset.widened(subset.rows.fetch(start), X.shape[1]), np.zeros(self.n_clusters)
         # Splits and merges visit every column of the centres, which for a wide sample costs more than all the batches.
-        effort = QUICK if subset.rows.shape[1] < max(subset.rows.shape[0], _WIDE) else None
-        best_run(subset.rows, [start], _BRIEF, effort, history=False)
+        best_run(subset.rows, [start], _BRIEF, None if wide else QUICK, history=False)
         census = subset.rows.census()
         return subset.widened(census.means, X.shape[1]), census.weights * (subset.rows.shape[0] / census.weights.sum())
 
