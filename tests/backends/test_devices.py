@@ -25,12 +25,12 @@ def test_work_on_the_cpu_imports_neither_pytorch_nor_triton():
 def test_a_missing_gpu_is_an_error_that_names_the_cause():
     error = run(f"import leiju; leiju.KMeans(2, device='cuda').fit({X})").stderr.splitlines()[-1]
     assert "device='cuda'" in error
-    assert any(cause in error for cause in ("leiju[gpu]", "needs PyTorch with CUDA", "finds no NVIDIA GPU"))
+    assert any(cause in error for cause in (".[gpu]", "needs PyTorch with CUDA", "finds no NVIDIA GPU"))
 
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "triton", None)
-    with pytest.raises(ImportError, match=r"triton: pip install 'leiju\[gpu\]'"):
+    with pytest.raises(ImportError, match=r"triton: .*pip install '\.\[gpu\]'"):
         silhouette_score(X, [0, 0, 1, 1], device="cuda:1")
 
 

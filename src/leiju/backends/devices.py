@@ -39,7 +39,7 @@ def choose_gpu(device: Any, X: Any) -> str | None:
     if not re.fullmatch(r"cuda(:\d+)?", name):
         raise ValueError(f'device must be None, "cpu", "cuda" or "cuda:N", not {device!r}.')
     if missing := [package for package in ("torch", "triton") if find_spec(package) is None]:
-        raise ImportError(f"device={name!r} needs {' and '.join(missing)}: pip install 'leiju[gpu]'")
+        raise ImportError(f"device={name!r} needs {' and '.join(missing)}: in leiju's checkout, pip install '.[gpu]'")
     return home_of(X) or name if name == "cuda" else name
 
 

@@ -56,7 +56,10 @@ class GpuRows:
         centres = upload(centres, self.card).to(torch.float64, copy=True)
         if not self.spherical:
             return centres
-        return Table(centres, None, self.card).directions()[0].take(torch.arange(len(centres), device=self.card))
+        lengths = Table(centres, None, self.card).directions()[0].lengths
+        assert lengths is not None
+        # Scaling twice must change no bit, or `predict` could break a tie anew.
+        return centres / lengths.masked_fill_((lengths - 1).abs() < 1e-14, 1.0)[:, None]
 
     def fetch(self, centres: Tensor) -> Floats:
         return download(centres)

@@ -176,6 +176,7 @@ def _find_means(
 
     tl.debug_barrier()
     norm = tl.sqrt(tl.sum(length))
+    norm = tl.where(tl.abs(norm - 1) < 1e-14, 1.0, norm)  # Rows of one direction keep exactly that as their centre.
     shift = tl.zeros((WIDTH,), tl.float64)
     for start in range(0, D, WIDTH):
         columns = start + tl.arange(0, WIDTH)
