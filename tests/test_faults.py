@@ -164,6 +164,27 @@ def test_the_callers_arrays_stay_untouched(make, form, writeable):
     assert (weights == 2).all() and X.flags.writeable == weights.flags.writeable == writeable
 
 
+def test_changing_the_rows_afterwards_changes_nothing(make):
+    (X, groups), model = blobs(), make()
+    labels = labels_of(model, X, groups)
+    X[:] = 0
+    np.testing.assert_array_equal(model.predict(blobs()[0]), labels)
+
+
+def test_a_fit_that_fails_leaves_the_model_as_it_was(make):
+    (X, groups), model = blobs(), make()
+    labels = labels_of(model, X, groups)
+    with pytest.raises(ValueError, match="eight"):
+        model.fit(np.c_[X, X], groups, sample_weight=-X[:, 0])
+    np.testing.assert_array_equal(model.predict(X), labels)
+
+
+def test_masked_cells_are_bad_values(make):
+    X, groups = blobs()
+    with pytest.raises(ValueError, match="NaN"):
+        make().fit(np.ma.masked_equal(X, X[7, 0]), groups)
+
+
 def test_the_global_generator_stays_untouched(make):
     model, before = make(), pickle.dumps(np.random.get_state())
     if "random_state" in model.get_params():

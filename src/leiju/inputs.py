@@ -1,8 +1,9 @@
 """Checks on what callers pass in. Plain arrays skip scikit-learn's slower checks, which handle all else."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, wraps
 from inspect import signature
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from leiju.kernels.threads import run_spans, spans
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _CSR = (sparse.csr_array, sparse.csr_matrix)
+Fit = TypeVar("Fit", bound=Callable[..., Any])
 
 AcceptSparse = bool | Literal["raw"]
 """With "raw", CSR stays as it is: columns may be out of order, as a vectoriser leaves them, or repeated."""
@@ -49,6 +51,8 @@ def as_matrix(X: Any, estimator: Any = None, *, reset: bool = True, accept_spars
             estimator.n_features_in_ = X.shape[1]
         if getattr(estimator, "n_features_in_", X.shape[1]) == X.shape[1]:
             return X if plain_csr else _in_c_order(X)
+    if isinstance(X, np.ma.MaskedArray):  # Masked cells are gaps, whatever lies under the mask.
+        X = (X if X.dtype in _FLOATS else X.astype(np.float64)).filled(np.nan)
     rules = {"accept_sparse": accept_sparse and "csr", "dtype": list(_FLOATS), "ensure_all_finite": False}
     X = check_array(X, **rules) if estimator is None else validate_data(estimator, X, reset=reset, **rules)
     if not sparse.issparse(X):
@@ -86,6 +90,21 @@ def as_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
 def as_random(random_state: Any) -> np.random.RandomState:
     """A generator for a seed or generator. None gives fresh entropy: NumPy's global generator is never touched."""
     return np.random.RandomState(np.random.PCG64()) if random_state is None else check_random_state(random_state)
+
+
+def all_or_nothing(fit: Fit) -> Fit:
+    """Make a `fit` that fails, or is interrupted, leave the estimator as it was."""
+
+    @wraps(fit)
+    def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
+        before = vars(self).copy()
+        try:
+            return fit(self, *args, **kwargs)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return cast(Fit, guarded)
 
 
 class QuickChecksMixin:

@@ -66,6 +66,21 @@ def test_a_wide_or_small_cluster_is_not_taken_for_outliers():
     assert adjusted_rand_score(KMeans(5, outliers=True, random_state=0).fit_predict(X), groups) == 1
 
 
+@pytest.mark.parametrize(("sizes", "spreads"), [((500, 100), (0.1, 2)), ((2000, 40), (1, 1))])
+def test_a_small_far_group_is_a_cluster(sizes, spreads):
+    groups = np.repeat([0, 1], sizes)
+    X = np.random.default_rng(0).normal(size=(len(groups), 2)) * np.take(spreads, groups)[:, None] + groups[:, None] * [
+        50,
+        0,
+    ]
+    assert adjusted_rand_score(KMeans(2, outliers=True, random_state=0).fit_predict(X), groups) > 0.99
+
+
+def test_ordinary_rows_of_a_binary_table_are_no_outliers():
+    labels = KMeans(2, outliers=True, random_state=0).fit_predict(np.random.default_rng(0).random((300, 5)) < 0.1)
+    assert (labels == -1).mean() < 0.02 and labels.max() == 1
+
+
 def test_outliers_among_identical_rows_are_found():
     X = np.r_[CENTRES.repeat(50, axis=0), [[500, 500]]]
     assert list(np.flatnonzero(KMeans(5, outliers=True, random_state=0).fit_predict(X) == -1)) == [250]
@@ -169,6 +184,7 @@ def test_clusters_are_edited_by_hand():
         (lambda X: KMeans(5).fit(X).clean_up(X, drop=[5]), "from 0 to 4"),
         (lambda X: KMeans(5).fit(X).clean_up(X, drop=[1], split=[1]), "only once"),
         (lambda X: KMeans(2).fit(X).clean_up(X, drop=[0, 1]), "Every cluster"),
+        (lambda X: KMeans(2).fit(X).clean_up(X, merge=[0, 1]), "list of groups"),
         (lambda X: KMeans(2).fit(X).clean_up(X, max_spread=0), "max_spread"),
     ],
 )

@@ -158,6 +158,9 @@ def test_float32_keeps_its_type_and_changed_centres_are_used():
     assert model.cluster_centers_.dtype == model.transform(X).dtype == np.float32
     model.cluster_centers_ = model.cluster_centers_[::-1]
     np.testing.assert_array_equal(model.predict(X), 3 - model.labels_)
+    model.cluster_centers_ = model.cluster_centers_[:, :2]
+    with pytest.raises(ValueError, match="cluster_centers_ is"):
+        model.predict(X)
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,10 @@ class MeansModel(QuickChecksMixin, ClassNamePrefixFeaturesOutMixin, TransformerM
     def _matrix(self, X: Any, *, reset: bool) -> Any:
         if not reset and "cluster_centers_" not in vars(self):
             check_is_fitted(self, "cluster_centers_")
-        return read_matrix(X, self.device, self, reset=reset, accept_sparse=self._accept_sparse)
+        X = read_matrix(X, self.device, self, reset=reset, accept_sparse=self._accept_sparse)
+        if not reset and np.shape(self.cluster_centers_)[1:] != X.shape[1:]:
+            raise ValueError(f"X has {X.shape[1]} features, but cluster_centers_ is {np.shape(self.cluster_centers_)}.")
+        return X
 
     @contextmanager
     def _rows(self, X: Any, sample_weight: Any = None) -> Iterator[Rows]:
@@ -85,7 +88,7 @@ class MeansModel(QuickChecksMixin, ClassNamePrefixFeaturesOutMixin, TransformerM
                 f"Explicit initial center position passed: performing only one init in {type(self).__name__} instead "
                 f"of n_init={self.n_init}.",
                 RuntimeWarning,
-                stacklevel=4,
+                stacklevel=5,
             )
         if self._given_centres() or self.init == "farthest":
             return 1

@@ -18,7 +18,7 @@ from leiju.centroid.kmeans import KMeans
 from leiju.centroid.lloyd import StopRule
 from leiju.centroid.runs import best_run
 from leiju.centroid.seeding import STARTS
-from leiju.inputs import as_random, check_finite
+from leiju.inputs import all_or_nothing, as_random, check_finite
 
 _AS_IN_KMEANS = "n_clusters", "max_iter", "tol", "verbose", "random_state", "copy_x", "algorithm"
 _SIZES = {"biggest_inertia": attrgetter("scatter"), "largest_cluster": attrgetter("weight")}
@@ -100,6 +100,7 @@ class BisectingKMeans(MeansModel):
         self.bisecting_strategy = bisecting_strategy
         self.refine = refine
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Grow the tree. A whole-number weight counts as that many copies of the row; `y` is ignored."""
         self._validate_params()

@@ -18,6 +18,8 @@ Rule = Callable[[Census], Floats | None]
 
 def _by_hand(census: Census, drop: Sequence[int], halve: Sequence[int], merge: Sequence[Sequence[int]]) -> Floats:
     """The centres after some edits. The others keep their order; a merged group takes the place of its first."""
+    if not all(map(np.iterable, (drop, halve, merge))) or not all(map(np.iterable, merge)):
+        raise ValueError("drop and split take lists of cluster numbers, and merge a list of groups, such as [(0, 1)].")
     named, k = [*drop, *halve, *(cluster for group in merge for cluster in group)], len(census.weights)
     if not all(isinstance(cluster, Integral) and 0 <= cluster < k for cluster in named):
         raise ValueError(f"drop, split and merge take cluster numbers from 0 to {k - 1}, but got {named}.")

@@ -19,7 +19,7 @@ from leiju.centroid.kmeans import KMeans
 from leiju.centroid.lloyd import StopRule, assign_all
 from leiju.centroid.runs import default_run
 from leiju.centroid.seeding import STARTS
-from leiju.inputs import as_random, as_weights
+from leiju.inputs import all_or_nothing, as_random, as_weights
 
 _AUTO = (2.0, 1.5, 1.25, 1.125, 1.0625, 1.03125, 1.015625)
 _MOST_BITS = 900  # A row shared equally weighs n_clusters^-m, which must stay well inside float64's range.
@@ -103,6 +103,7 @@ class FuzzyCMeans(MeansModel):
         self.random_state = random_state
         self.device = device
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the centres. A whole-number weight counts as that many copies of the row; `y` is ignored."""
         self._validate_params()

@@ -19,7 +19,7 @@ from leiju.centroid.recipe import Recipe
 from leiju.centroid.refine import QUICK, THOROUGH
 from leiju.centroid.seeded import as_seed_labels
 from leiju.centroid.seeding import STARTS
-from leiju.inputs import as_random, as_weights
+from leiju.inputs import all_or_nothing, as_random, as_weights
 
 _METRICS = ("euclidean", "sqeuclidean", "cosine")
 _ELSEWHERE = {"hamming": "KModes or KMedoids", "gower": "KPrototypes or KMedoids"}
@@ -157,6 +157,7 @@ class KMeans(MeansModel):
         self.seed_mode = seed_mode
         self.device = device
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, *, seed_labels: Any = None) -> Self:
         """Find the centres. A whole-number weight counts as that many copies of the row; `y` is ignored.
 
@@ -189,8 +190,9 @@ class KMeans(MeansModel):
         """The nearest centre to each row, or -1 for an outlier. It differs from `labels_` for fixed rows only."""
         if not hasattr(self, "classifier_") and not vars(self).get("_yardstick"):
             return super().predict(X)
-        data = self._dataset(X)
-        labels = self.classifier_.predict(data.on_host()) if hasattr(self, "classifier_") else super().predict(X)
+        data, labels = self._dataset(X), super().predict(X)  # That also refuses what a classifier might let pass.
+        if hasattr(self, "classifier_"):
+            labels = self.classifier_.predict(data.on_host())
         return like(X, np.where(self._far(data), -1, on_host(labels)).astype(np.int32))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:

@@ -20,7 +20,7 @@ from leiju.centroid.kmeans import KMeans
 from leiju.centroid.lloyd import StopRule, assign_all
 from leiju.centroid.refine import QUICK
 from leiju.centroid.runs import best_run
-from leiju.inputs import as_random, check_finite
+from leiju.inputs import all_or_nothing, as_random, check_finite
 
 _AS_IN_KMEANS = "n_clusters", "init", "n_init", "max_iter", "tol", "verbose", "random_state"
 _WIDE = 4096
@@ -119,6 +119,7 @@ class MiniBatchKMeans(MeansModel):
         self.reassignment_ratio = reassignment_ratio
         self.refine = refine
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the centres from batches that are drawn by weight; `y` is ignored."""
         self._validate_params()

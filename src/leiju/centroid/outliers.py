@@ -1,8 +1,9 @@
 """Finding the rows that lie far from every centre, and keeping them out of the means.
 
 A row's score is how far its distance to its centre exceeds that cluster's median distance, in robust standard
-deviations of those distances. So that outliers cannot vouch for each other, a cluster's centre does not count if the
-cluster is tiny, or if it is small and far more spread out than the median cluster: the smaller, the less leeway.
+deviations of those distances. So that outliers cannot vouch for each other, the centre of a suspect cluster does not
+count: one that is tiny, or small and far more spread out than the median cluster. A suspect is cleared if it has enough
+rows and is compact beside its distance from the sound clusters.
 """
 
 from collections.abc import Callable
@@ -16,12 +17,14 @@ from leiju.backends.interface import Floats, Rows
 from leiju.centroid.dataset import Dataset
 from leiju.centroid.runs import Run
 from leiju.centroid.seeding import LEAST_SUPPORT
+from leiju.metrics.pairwise import pairwise_distances
 
 DEFAULT_THRESHOLD = 6.0
 
 _WATCHED_STEPS = 3
 _MOST_ROUNDS = 30
 _SMALL = 0.5  # Of an average cluster's weight.
+_FEWEST_ROWS, _COMPACT = 10, 0.1
 
 
 class Yardstick(NamedTuple):
@@ -92,28 +95,38 @@ def _judge(rows: Rows, weights: Floats, centres: Floats) -> tuple[Yardstick, Flo
         order = np.argsort(labels.astype(np.min_scalar_type(len(clusters))), kind="stable")
         members = np.split(order, np.bincount(labels, minlength=len(clusters)).cumsum()[:-1])
         medians, deviations = np.array([_usual(distances[own], weights[own]) for own in members]).T
-        sizes = np.bincount(labels, weights, len(clusters)) * (len(centres) / weights.sum())
-        votes = 1.0 * (sizes >= LEAST_SUPPORT)
-        median, deviation = _middle(medians, votes), _middle(deviations, votes)
+        totals = np.bincount(labels, weights, len(clusters))
+        sizes = totals * (len(centres) / weights.sum())
+        median, deviation = (_middle(values, 1.0 * (sizes >= LEAST_SUPPORT)) for values in (medians, deviations))
         diffuse = (sizes < _SMALL) & (medians > median + DEFAULT_THRESHOLD * np.sqrt(sizes / _SMALL) * deviation)
-        if (real := ~diffuse & (sizes >= LEAST_SUPPORT)).all():
+        real = ~diffuse & (sizes >= LEAST_SUPPORT)
+        if not real.all():
+            apart = pairwise_distances(centres[clusters], centres[clusters[real]]).min(axis=1)
+            real |= (totals >= _FEWEST_ROWS * min(1, weights[weights > 0].mean())) & (medians < _COMPACT * apart)
+        if real.all():
             break
         clusters = clusters[real]
-    # Where most rows lie at just the same distance, the mean deviation stands in; where all do, any excess is far.
+    # Where nearly all rows lie at the same distance, the mean deviation stands in; where all do, any excess is far.
     deviation = deviation or np.average(np.abs(distances - medians[labels]), weights=weights)
-    yardstick = Yardstick(clusters, medians, np.maximum(deviations, max(deviation / 3, 1e-6 * median, 1e-150)))
+    yardstick = Yardstick(clusters, medians, np.maximum(deviations, max(deviation / 3, 1e-150)))
     return yardstick, yardstick.rate(labels, distances)
 
 
-def _middle(values: Floats, weights: Floats) -> float:
-    """The weighted median, the lower of two."""
+def _middle(values: Floats, weights: Floats, share: float = 0.5) -> float:
+    """The weighted median, or another quantile: the lower of two."""
     uneven = weights if weights.min() < weights.max() else None
-    return float(np.quantile(values, 0.5, weights=uneven, method="inverted_cdf"))
+    return float(np.quantile(values, share, weights=uneven, method="inverted_cdf"))
 
 
 def _usual(distances: Floats, weights: Floats) -> tuple[float, float]:
-    """The median, and the median absolute deviation scaled to a normal distribution's standard deviation."""
+    """The median, and a robust standard deviation of at least a tenth of it.
+
+    That comes from the median absolute deviation or, if half of the rows are at one distance, from the top tenth.
+    """
     if not weights.any():
         return 0.0, 0.0
     median = _middle(distances, weights)
-    return median, 1.4826 * _middle(np.abs(distances - median), weights)
+    deviation = 1.4826 * _middle(np.abs(distances - median), weights)
+    if deviation <= 1e-9 * median:
+        deviation = (_middle(distances, weights, 0.9) - median) / 1.2816
+    return median, max(deviation, 0.1 * median)

@@ -11,7 +11,11 @@ from leiju.centroid.refine import QUICK, Effort, refine
 from leiju.centroid.seeding import plusplus
 
 _BETTER = 1 - 1e-12  # A start that is better by rounding alone does not displace an earlier one.
-_ENDINGS = {"labels": "strict convergence", "tol": "center shift within tolerance", "sse": "inertia stopped falling"}
+_ENDINGS = {
+    "labels": "strict convergence",
+    "tol": "center shift fell within tolerance",
+    "sse": "inertia stopped falling",
+}
 
 
 class Run(NamedTuple):

@@ -18,5 +18,5 @@ def warn_if_empty(k: int, empty: int, stacklevel: int) -> None:
             f"Number of distinct clusters ({k - empty}) found smaller than n_clusters ({k}). "
             "Possibly due to duplicate points in X.",
             ConvergenceWarning,
-            stacklevel=stacklevel + 1,
+            stacklevel=stacklevel + 2,  # This function, and the guard around `fit`.
         )

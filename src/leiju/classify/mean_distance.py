@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from leiju.backends.mean_distances import mean_distances, nearest_cluster
 from leiju.backends.pairs import Pairs
 from leiju.classify.training import MetricClassifier
-from leiju.inputs import as_weights
+from leiju.inputs import all_or_nothing, as_weights
 from leiju.kernels.distances import Euclidean, Squared, SquaredEuclidean
 from leiju.metrics.labels import distinct_labels
 from leiju.metrics.spaces import METRICS, Metric, Space
@@ -57,10 +57,11 @@ class MeanDistanceClassifier(MetricClassifier):
         self.squared = squared
         self.metric_params = metric_params
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Keep the training rows. With `sample_weight` the means are weighted, and a class of no weight never wins."""
         self._validate_params()
-        space = Space(self._read_rows(X, reset=True), self.metric, self.metric_params)
+        space = Space(self._read_rows(X, reset=True), self.metric, self.metric_params, weights=sample_weight).detached()
         y = self._read_targets(y, space.rows.shape[0])
         weights = as_weights(sample_weight, len(y))
         self.classes_, self._codes = distinct_labels(y)

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from leiju.backends.devices import choose_gpu, like, on_host
 from leiju.classify.searches import GraphSearch, SpaceSearch
 from leiju.classify.training import MetricClassifier
-from leiju.inputs import as_weights
+from leiju.inputs import all_or_nothing, as_weights
 from leiju.kernels.memory import read_only
 from leiju.kernels.search.shortlist import Neighbours
 from leiju.kernels.threads import parallel_map, run_spans, spans
@@ -110,6 +110,7 @@ class KNeighborsClassifier(MetricClassifier):
         params = {"p": self.p} | params
         return (_NORMS[params["p"]], {}) if len(params) == 1 and params["p"] in _NORMS else ("minkowski", params)
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Keep the training rows, ready for searching.
 
@@ -120,13 +121,14 @@ class KNeighborsClassifier(MetricClassifier):
         self._gpu, X = choose_gpu(self.device, X), self._read_rows(on_host(X), reset=True)
         self.effective_metric_, self.effective_metric_params_ = self._effective_metric()
         is_graph = self.metric == "precomputed" and sparse.issparse(X) and not self._gpu
-        space = None if is_graph else Space(X, self.effective_metric_, self.effective_metric_params_)
+        metric, params, sample_weight = self.effective_metric_, self.effective_metric_params_, on_host(sample_weight)
+        space = None if is_graph else Space(X, metric, params, weights=sample_weight).detached()
         self.n_samples_fit_ = (X if space is None else space.rows).shape[0]
         y = self._read_targets(on_host(y), self.n_samples_fit_, several=True)
         self.outputs_2d_ = y.ndim == 2
         classes, self._codes = zip(*map(distinct_labels, y.T if self.outputs_2d_ else [y]), strict=True)
         self.classes_ = list(classes) if self.outputs_2d_ else classes[0]
-        weights = as_weights(on_host(sample_weight), len(y))
+        weights = as_weights(sample_weight, len(y))
         self._weights = None if weights is None else weights.copy()
         kept = None if weights is None or weights.all() else np.flatnonzero(weights)
         self._search = GraphSearch(X, kept) if space is None else SpaceSearch(space, kept, self._gpu)

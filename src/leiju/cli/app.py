@@ -56,7 +56,7 @@ def cluster(
     k
         The number of segments. By default the one with the best silhouette.
     metric
-        The distance: euclidean or cosine for kmeans; manhattan and others too for kmedoids and the trees.
+        The distance: euclidean or cosine for kmeans; also manhattan, chebyshev or correlation for medoids and trees.
     init
         How the method starts, such as random or farthest for kmeans.
     device

@@ -11,6 +11,7 @@ from leiju.backends.pairs import Pairs, distance_matrix
 from leiju.backends.spanning_tree import Edges
 from leiju.divisive.division import Division
 from leiju.hierarchy.base import TREE_PARAMETERS, Floats, Numbers, TreeModel
+from leiju.inputs import all_or_nothing
 from leiju.kernels.distances import Euclidean, SquaredEuclidean
 from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.memory import read_only
@@ -91,6 +92,7 @@ class DivisiveClustering(TreeModel):
         self.compute_full_tree = compute_full_tree
         self.metric_params = metric_params
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Build the tree and cut it. A row of weight w counts as w equal rows; one of weight 0 joins its nearest."""
         self._validate_params()

@@ -35,13 +35,14 @@ def check_metric(method: str, pairs: Pairs, metric: object) -> None:
 
 def refuse_distance_matrix(X: object) -> None:
     """Raise a ValueError if what is meant to be rows of features has all the marks of a matrix of distances."""
-    square = isinstance(X, np.ndarray) and X.shape[0] == X.shape[1] > 2
+    if not isinstance(X, np.ndarray) or X.ndim != 2 or not X.shape[0] == X.shape[1] > 2 or X.dtype.kind not in "iuf":
+        return
+    rounding = 1e-6 * float(X[0].max())
     if (
-        isinstance(X, np.ndarray)
-        and square
-        and not X.diagonal().any()
-        and X.min() == 0 < X.max()
-        and np.allclose(X, X.T, atol=0)
+        np.abs(X.diagonal()).max() <= rounding
+        and X.min() >= -rounding
+        and X.any()
+        and np.allclose(X, X.T, atol=rounding)
     ):
         raise ValueError(
             "X looks like a square distance matrix: it is symmetric, with zeros on the diagonal. Pass "

@@ -28,7 +28,7 @@ class _Training:
     """The rows that have weight, and their numbers among all. The index is built when first needed."""
 
     def __init__(self, space: Space, numbers: Numbers | None) -> None:
-        self.space, self.numbers = space if numbers is None else space.take(numbers), numbers
+        self.space, self.numbers = space.detached() if numbers is None else space.detached().take(numbers), numbers
 
     @cached_property
     def _index(self) -> NeighbourIndex:
@@ -78,7 +78,7 @@ class TreeModel(MetricMixin, ClusterMixin, BaseEstimator):
             )
         if self.metric != "precomputed":
             refuse_distance_matrix(X)
-        space = Space(X, self.metric, self.metric_params)
+        space = Space(X, self.metric, self.metric_params, weights=sample_weight)
         size = space.rows.shape[0]
         if size < max(2, self.n_clusters or 0):
             raise ValueError(
@@ -87,6 +87,8 @@ class TreeModel(MetricMixin, ClusterMixin, BaseEstimator):
             )
         weights = as_weights(sample_weight, size)
         kept = None if weights is None or weights.all() else np.flatnonzero(weights)
+        if kept is not None and len(kept) < (self.n_clusters or 0):
+            raise ValueError(f"Only {len(kept)} rows have any weight, fewer than n_clusters={self.n_clusters}.")
         training = _Training(space, kept)
         pairs = training.space.pairs()
         if weights is None or kept is None:

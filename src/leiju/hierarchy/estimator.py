@@ -10,6 +10,7 @@ from leiju.backends.spanning_tree import Edges
 from leiju.hierarchy.agglomeration import GINI_THRESHOLD, METHODS, agglomerate, check_metric
 from leiju.hierarchy.base import TREE_PARAMETERS, Floats, Numbers, TreeModel
 from leiju.hierarchy.connectivity import agglomerate_along, graph_edges, read_graph
+from leiju.inputs import all_or_nothing
 from leiju.metrics.spaces import Metric
 
 
@@ -91,6 +92,7 @@ class AgglomerativeClustering(TreeModel):
         self.gini_threshold = gini_threshold
         self.metric_params = metric_params
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Build the tree and cut it. A row of weight w counts as w equal rows; one of weight 0 joins its nearest."""
         self._validate_params()

@@ -29,7 +29,7 @@ def as_condensed(distances: Any) -> Triangle:
     return Triangle.condensed(values, size)
 
 
-def read_source(y: Any, metric: Metric) -> Pairs | Triangle:
+def read_source(y: Any, metric: Metric, params: dict[str, Any] | None = None) -> Pairs | Triangle:
     """Condensed distances, or rows under a metric."""
     y = y if hasattr(y, "shape") or metric == "gower" else np.asarray(y, np.float64)
     if len(np.shape(y)) == 1:
@@ -40,7 +40,7 @@ def read_source(y: Any, metric: Metric) -> Pairs | Triangle:
         return as_condensed(pdist(y, metric))
     if metric not in ("precomputed", "gower") and y.shape[:1] == y.shape[1:] and not hasattr(y, "tocsr"):
         refuse_distance_matrix(np.asarray(y, np.float64))
-    return Space(y, metric).pairs()
+    return Space(y, metric, params).pairs()
 
 
 def linkage(y: Any, method: str = "single", metric: Metric = "euclidean", optimal_ordering: bool = False) -> Table:

@@ -86,7 +86,7 @@ def correlate(table: Table, pairs: Pairs) -> float:
     return float(np.clip(products / np.sqrt(spread), -1, 1)) if spread > 0 else float("nan")
 
 
-def cophenetic_correlation(tree: Any, y: Any, metric: Metric = "euclidean") -> float:
+def cophenetic_correlation(tree: Any, y: Any, metric: Metric | None = None) -> float:
     """The correlation, over all pairs of rows, between their distance and the height at which the tree joins them.
 
     It takes linear memory, and is NaN if either the distances or the heights are all the same.
@@ -95,7 +95,8 @@ def cophenetic_correlation(tree: Any, y: Any, metric: Metric = "euclidean") -> f
     ----------
     tree : merge table or fitted estimator
     y, metric
-        The rows or their condensed distances, as for `leiju.linkage`.
+        The rows or their condensed distances, as for `leiju.linkage`. The default is an estimator's own metric, or
+        else the Euclidean.
 
     Examples
     --------
@@ -104,7 +105,8 @@ def cophenetic_correlation(tree: Any, y: Any, metric: Metric = "euclidean") -> f
     >>> round(leiju.hierarchy.cophenetic_correlation(leiju.linkage(X, "average"), X), 3)
     0.902
     """
-    source = read_source(y, metric)
+    params = getattr(tree, "metric_params", None) if metric is None else None
+    source = read_source(y, metric or getattr(tree, "metric", "euclidean"), params)
     if isinstance(source, Triangle):
         numbers = np.arange(len(source.offsets), dtype=np.float64)[:, None]
         source = Pairs(source._replace(values=read_only(source.values)), numbers, numbers)

@@ -14,6 +14,8 @@ from leiju.notes import InputError, Language
 
 MOST_SEGMENTS = 200
 
+_METRICS = ("euclidean", "sqeuclidean", "cosine", "manhattan", "chebyshev", "correlation")  # Means suit three.
+
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
@@ -101,10 +103,15 @@ class Options(ReadOptions, FeatureOptions, RunOptions):
             raise InputError(
                 "--height must be positive, and takes the place of -k.", "--height 必须为正数，且不能与 -k 同时使用。"
             )
-        if self.metric in ("precomputed", "haversine"):
+        if self.metric not in (None, *_METRICS):
             raise InputError(
-                f"--metric {self.metric} does not apply to prepared columns.",
-                f"--metric {self.metric} 不适用于处理后的列。",
+                f"--metric {self.metric} does not apply to prepared columns. Use one of {', '.join(_METRICS)}.",
+                f"--metric {self.metric} 不适用于处理后的列。可选：{', '.join(_METRICS)}。",
+            )
+        if self.method_name == "kmeans" and self.metric not in (None, *_METRICS[:3]):
+            raise InputError(
+                f"Under --metric {self.metric} a mean is no centre. Add --method kmedoids.",
+                f"在 --metric {self.metric} 下，平均值不能作为中心。请加上 --method kmedoids。",
             )
 
     def command(self, path: str | None) -> str:

@@ -12,7 +12,7 @@ from leiju.kernels.distances import Gower
 from leiju.metrics.encodings import Encoding, column_weights
 
 Column = NDArray[Any]
-"""Floats with NaN for a gap, or, for categories, objects with None for a gap."""
+"""Integers, which keep long codes apart; floats with NaN for a gap; or, for categories, objects with None for a gap."""
 
 
 def is_gap(cell: Any) -> bool:
@@ -25,7 +25,7 @@ def is_gap(cell: Any) -> bool:
 
 def _from_cells(cells: NDArray[Any]) -> Column:
     if cells.dtype.kind in "iuf":
-        return cells.astype(np.float64)
+        return cells.astype(np.float64) if cells.dtype.kind == "f" else cells
     column = np.fromiter((None if is_gap(cell) else cell for cell in cells.tolist()), object, len(cells))
     numeric = all(cell is None or (isinstance(cell, Real) and not isinstance(cell, bool)) for cell in column)
     return column.astype(np.float64) if numeric else column
@@ -35,6 +35,8 @@ def _from_series(series: Any) -> Column:
     if series.dtype in (nw.Date, nw.Datetime, nw.Duration):
         times = series.to_numpy()
         return np.where(np.isnat(times), np.nan, (times - np.zeros(1, times.dtype)) / np.timedelta64(1, "s"))
+    if series.dtype.is_integer() and not series.null_count():
+        return np.array(series.to_list())
     if series.dtype.is_numeric():
         return series.cast(nw.Float64).to_numpy().astype(np.float64)
     cells = np.fromiter((None if is_gap(cell) else cell for cell in series.to_list()), object, len(series))
@@ -57,7 +59,7 @@ def read_columns(X: Any) -> dict[Any, Column]:
 
 class _Numbers:
     def __init__(self, name: Any, values: Column) -> None:
-        known = values[np.isfinite(values)]
+        known = values[np.isfinite(values)].astype(np.float64)
         self.name, self.least = name, known.min() if len(known) else 0.0
         self.range = known.max() - self.least if len(known) else 0.0
 

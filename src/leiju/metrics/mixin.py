@@ -5,7 +5,7 @@ from typing import Any
 from sklearn.utils.validation import validate_data
 
 from leiju.inputs import QuickChecksMixin, as_matrix
-from leiju.metrics.spaces import takes_gaps, takes_sparse
+from leiju.metrics.spaces import checked_codes, takes_gaps, takes_sparse
 
 
 class MetricMixin(QuickChecksMixin):
@@ -15,7 +15,7 @@ class MetricMixin(QuickChecksMixin):
 
     def _read_rows(self, X: Any, *, reset: bool) -> Any:
         if self.metric != "gower":
-            return as_matrix(X, self, reset=reset, accept_sparse=True)
+            return as_matrix(checked_codes(X, self.metric), self, reset=reset, accept_sparse=True)
         return validate_data(self, X, reset=reset, skip_check_array=True)
 
     def __sklearn_tags__(self) -> Any:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from leiju.backends.pairs import distance_matrix
 from leiju.inputs import as_matrix
 from leiju.kernels.given_distances import Callback
-from leiju.metrics.spaces import Metric, Space, canonical, checked_distances
+from leiju.metrics.spaces import Metric, Space, canonical, checked_codes, checked_distances
 
 _KEEP_FLOAT32 = ("euclidean", "cosine", "haversine", "nan_euclidean")
 
@@ -46,7 +46,7 @@ def pairwise_distances(
     """
     metric, Y = canonical(metric), None if Y is X else Y
     if metric != "gower":
-        X, Y = (rows if rows is None else as_matrix(rows, accept_sparse=True) for rows in (X, Y))
+        X, Y = (rows if rows is None else as_matrix(checked_codes(rows, metric), accept_sparse=True) for rows in (X, Y))
     if metric == "precomputed":
         wanted = (X if Y is None else Y).shape[0]
         if X.shape[1] != wanted:

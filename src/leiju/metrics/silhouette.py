@@ -156,7 +156,7 @@ def silhouette_samples(
     >>> silhouette_samples([[0], [1], [10], [11], [60]], [0, 0, 1, 1, -1], noise=-1).round(3)
     array([0.905, 0.895, 0.895, 0.905,   nan])
     """
-    gpu, space = choose_gpu(device, X), Space(on_host(X), metric, _metric_params(kwds))
+    gpu, space = choose_gpu(device, X), Space(on_host(X), metric, _metric_params(kwds), weights=on_host(sample_weight))
     widths = _one_labelling(space, *_checked(space, labels, sample_weight, noise), gpu)
     return like(X, widths) if gpu else widths
 
@@ -190,7 +190,7 @@ def silhouette_score(
     >>> round(silhouette_score([[0], [1], [10], [11], [-50], [60]], [0, 0, 1, 1, -1, -1], noise=-1), 3)
     0.9
     """
-    gpu, space = choose_gpu(device, X), Space(on_host(X), metric, _metric_params(kwds))
+    gpu, space = choose_gpu(device, X), Space(on_host(X), metric, _metric_params(kwds), weights=on_host(sample_weight))
     labels, weights = _checked(space, labels, sample_weight, noise)
     if sample_size is not None:
         if not isinstance(sample_size, Integral) or sample_size < 1:

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.utils import _safe_indexing
 
 from leiju.backends.pairs import Pairs, extent
-from leiju.inputs import as_matrix, check_finite
+from leiju.inputs import as_matrix, as_weights, check_finite
 from leiju.kernels.distances import SUMMED
 from leiju.kernels.given_distances import Callback, Precomputed
 from leiju.kernels.memory import read_only
@@ -77,23 +78,60 @@ def _call(function: Callable[..., float], queries: Any, references: Any, i: floa
     return value
 
 
+def _weighted_spread(X: Any, sample_weight: Any, full: bool) -> NDArray[np.float64]:
+    """The covariance or the variances, as of repeated rows."""
+    check_finite(X)
+    weights = np.asarray(as_weights(sample_weight, len(X)))
+    centred, total = X - np.average(X, axis=0, weights=weights), weights.sum()
+    products = np.einsum("n,nd,ne->de" if full else "n,nd,nd->d", weights, centred, centred)
+    return products / (total - 1 if total >= 2 else total)
+
+
+def _refuse_lookalikes(matrix: Any) -> None:
+    """Two common mistakes that the first row and column give away."""
+    if sparse.issparse(matrix):
+        return
+    if matrix[0, 0] == matrix[0].max() > matrix[0].min() and matrix.diagonal().all():
+        raise ValueError("The precomputed matrix is largest on its diagonal, so it holds similarities, not distances.")
+    if not matrix[0].any() and matrix[:, 0].any():
+        raise ValueError("The precomputed matrix has only its lower triangle. Add its transpose to it.")
+
+
+def checked_codes(X: Any, metric: Metric) -> Any:
+    """X itself, unless it holds codes for 'hamming' that float64 cannot tell apart."""
+    if metric in ("hamming", "matching") and not sparse.issparse(X):
+        cells = np.asarray(X)
+        text = cells.dtype.kind in "SU" or (cells.dtype == object and any(isinstance(x, str) for x in cells.flat))
+        if text or (cells.dtype.kind in "iu" and cells.size and max(int(cells.max()), -int(cells.min())) > 2**53):
+            raise ValueError(
+                "'hamming' takes numbers up to 2**53. For text or longer codes use 'gower', which is the same distance "
+                "on columns of categories."
+            )
+    return X
+
+
 class Space:
     """Rows under a metric, checked and prepared. It can be pickled, and it may share memory with X.
 
     `params` are the metric's own, such as `p`. What a metric learns from data, such as ranges or variances, it learns
-    from X, and for 'gower' also from the table `beside`. Under 'precomputed', X is the square matrix of distances.
+    from X, whose rows count by their `weights`, and for 'gower' also from the table `beside`.
+    Under 'precomputed', X is the square matrix of distances.
     """
 
     rows: Any
     """The prepared rows, which `pairs` and `against` give as the references."""
 
-    def __init__(self, X: Any, metric: Metric, params: dict[str, Any] | None = None, *, beside: Any = None) -> None:
+    def __init__(
+        self, X: Any, metric: Metric, params: dict[str, Any] | None = None, *, beside: Any = None, weights: Any = None
+    ) -> None:
         self.metric, params = canonical(metric), params or {}
         self._given: Any = None
+        self._shares_rows = False
         self._function: Callable[..., float] | None = None
         if self.metric == "gower":
             _check_parameters("gower", gower, params)
-            self._encoding = gower([X] if beside is None else [X, beside], **params)
+            present = X if weights is None else _safe_indexing(X, np.flatnonzero(as_weights(weights, len(X))))
+            self._encoding = gower([present] if beside is None else [present, beside], **params)
             self.rows = self._encoding.encode(X)
             return
         X = self._read(X)
@@ -104,17 +142,21 @@ class Space:
             _check_parameters("precomputed", _numbers, params)
             if X.shape[0] != X.shape[1]:
                 raise ValueError(f"A precomputed distance matrix must be square, but its shape is {X.shape}.")
+            _refuse_lookalikes(X)
         else:
             _check_parameters(self.metric, ENCODINGS[self.metric], params)
+            if weights is not None and self.metric in ("seuclidean", "mahalanobis") and not params:
+                params = {"V": _weighted_spread(X, weights, self.metric == "mahalanobis")}
             self._encoding = ENCODINGS[self.metric](X, **params)
             self.rows = X if self._encoding.as_given else self._encoding.encode(X)
+            self._shares_rows = self.rows is X
             return
         self._given, self.rows = X, _numbers(X.shape[0])
 
     def _read(self, X: Any) -> Any:
         if sparse.issparse(X) and not takes_sparse(self.metric):
             raise TypeError(f"The metric {self.metric!r} needs dense rows. Sparse rows work with {_TAKE_SPARSE}.")
-        X = as_matrix(X, accept_sparse=True)
+        X = as_matrix(checked_codes(X, self.metric), accept_sparse=True)
         return checked_distances(X) if self.metric == "precomputed" else X
 
     def _pairs(self, given: Any, queries: Any) -> Pairs:
@@ -147,6 +189,15 @@ class Space:
             if alike:
                 queries, references = sparse.csr_array(queries), sparse.csr_array(references)
         return Pairs(self._encoding.distance, queries, references)
+
+    def detached(self) -> "Space":
+        """The same space, sharing no rows with the caller, who may then change X."""
+        own = copy.copy(self)
+        if self._function is not None:
+            own._given = self._given.copy()
+        elif self._shares_rows:
+            own.rows = self.rows.copy()
+        return own
 
     def take(self, numbers: NDArray[Any]) -> "Space":
         """The same space with only these rows, in this order."""

@@ -139,7 +139,9 @@ def choose_k(
     """
     generator = np.random.RandomState() if random_state is None else check_random_state(random_state)
     template, count_name = _template(KMeans() if estimator is None else estimator, generator, random_state is not None)
-    space = Space(X, getattr(template, "metric", "euclidean"), getattr(template, "metric_params", None))
+    space = Space(
+        X, getattr(template, "metric", "euclidean"), getattr(template, "metric_params", None), weights=sample_weight
+    )
     given_weights = as_weights(sample_weight, space.rows.shape[0])
     weights = np.ones(space.rows.shape[0]) if given_weights is None else given_weights
     sample = _draw(weights, sample_size, generator)

@@ -17,7 +17,7 @@ from leiju.centroid.draws import check_total, generator
 from leiju.centroid.medoids.methods import METHODS, STARTS, Medoids
 from leiju.centroid.medoids.samples import by_samples
 from leiju.centroid.shortfall import check_enough_rows, warn_if_empty
-from leiju.inputs import as_matrix, as_weights
+from leiju.inputs import all_or_nothing, as_matrix, as_weights
 from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.memory import read_only
 from leiju.metrics.mixin import MetricMixin
@@ -105,13 +105,14 @@ class KMedoids(MetricMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
         self.sample_size = sample_size
         self.random_state = random_state
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the medoids. A whole-number weight counts as that many copies of the row; `y` is ignored."""
         self._validate_params()
         if self.sample_size is not None and self.sample_size < self.n_clusters:
             raise ValueError(f"sample_size={self.sample_size} should be >= n_clusters={self.n_clusters}.")
         X = self._read_rows(X, reset=True)
-        space = Space(X, self.metric, self.metric_params)
+        space = Space(X, self.metric, self.metric_params, weights=sample_weight)
         pairs, size = space.pairs(), space.rows.shape[0]
         check_enough_rows(size, self.n_clusters)
         weights = np.ones(size) if sample_weight is None else np.asarray(as_weights(sample_weight, size))

@@ -13,6 +13,7 @@ from leiju.backends.interface import Floats
 from leiju.backends.mixed_rows import column_moments
 from leiju.centroid.modes.base import ModesModel
 from leiju.centroid.modes.tables import Codebook
+from leiju.inputs import all_or_nothing
 
 
 class KModes(ModesModel):
@@ -87,6 +88,7 @@ class KModes(ModesModel):
         self.n_jobs = n_jobs
         self.refine = refine
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the modes. A whole-number weight counts as that many copies of the row; `y` is ignored."""
         table = self._table(X, reset=True)
@@ -191,6 +193,7 @@ class KPrototypes(ModesModel):
         """The parameters as they were set, so that a clone or another fit chooses its own gamma."""
         return super().get_params(deep) | {"gamma": vars(self)["gamma"]}
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, categorical: Any = None, sample_weight: Any = None) -> Self:
         """Find the centres. A whole-number weight counts as that many copies of the row; `y` is ignored.
 
