@@ -52,7 +52,7 @@ def as_matrix(X: Any, estimator: Any = None, *, reset: bool = True, accept_spars
         if getattr(estimator, "n_features_in_", X.shape[1]) == X.shape[1]:
             return X if plain_csr else _in_c_order(X)
     if isinstance(X, np.ma.MaskedArray):  # Masked cells are gaps, whatever lies under the mask.
-        X = (X if X.dtype in _FLOATS else X.astype(np.float64)).filled(np.nan)
+        X = np.ma.filled(X if X.dtype in _FLOATS else X.astype(np.float64), np.nan)
     rules = {"accept_sparse": accept_sparse and "csr", "dtype": list(_FLOATS), "ensure_all_finite": False}
     X = check_array(X, **rules) if estimator is None else validate_data(estimator, X, reset=reset, **rules)
     if not sparse.issparse(X):
@@ -113,7 +113,7 @@ class QuickChecksMixin:
     _parameter_constraints: ClassVar[dict[str, Any]]
 
     def _validate_params(self) -> None:
-        values = ((name, getattr(self, name), default) for name, default in _defaults(type(self)))
+        values = ((name, getattr(self, name), default) for name, default in _defaults(cast(Any, type(self))))
         given = {name: value for name, value, default in values if value is not default}
         validate_parameter_constraints(self._parameter_constraints, given, type(self).__name__)
 

@@ -119,6 +119,11 @@ def test_a_sample_has_no_absent_rows_and_marks_outliers_beyond_it():
     np.testing.assert_array_equal(model.labels_ == -1, np.arange(1020) >= 1000)
 
 
+def test_a_sample_that_misses_a_rare_row_still_gives_k_clusters():
+    X = np.r_[np.zeros(500), np.ones(500), 9][:, None]
+    assert KMeans(3, sample_size=20, random_state=0).fit(X).inertia_ == 0
+
+
 def test_labelled_rows_name_their_clusters_and_the_rest_are_found():
     (X, groups), seeds = blobs(), np.full(1000, -1)
     seeds[[0, 1, 200, 800]] = 4, 4, 2, 0
@@ -163,6 +168,13 @@ def test_thresholds_that_conflict_end_with_the_later_ones_met():
     X = np.random.default_rng(0).random((1000, 2))
     model = KMeans(4, random_state=0).fit(X).clean_up(X, max_spread=0.05, min_distance=0.2, min_size=40)
     assert pdist(model.cluster_centers_).min() >= 0.2 and np.bincount(model.labels_).min() >= 40
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_thresholds_hold_when_the_outliers_change(seed):
+    X = with_far_rows(blobs()[0], 20, 1, seed)
+    model = KMeans(14, outliers=2.5, random_state=seed).fit(X).clean_up(X, min_distance=4)
+    assert pdist(model.cluster_centers_).min() >= 4
 
 
 def test_clusters_are_edited_by_hand():

@@ -57,3 +57,11 @@ def test_hamming_names_gower_for_codes_that_it_cannot_take(codes):
 def test_a_matrix_that_is_not_what_it_is_given_as_is_named(matrix, metric, message):
     with pytest.raises(ValueError, match=message):
         leiju.linkage(matrix, "average", metric)
+
+
+def test_choose_k_compares_categories_by_agreement():
+    codes = np.random.default_rng(0).integers(5, size=(3, 8)).repeat(20, axis=0)
+    codes[::4, 0] = 90
+    for table in (codes, codes.astype(str)):
+        choice = leiju.choose_k(table, leiju.KModes(), ks=[2, 3], random_state=0)
+        assert choice.silhouettes[1] == pytest.approx(silhouette_score(codes, np.arange(60) // 20, metric="hamming"))

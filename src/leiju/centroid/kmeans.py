@@ -22,6 +22,7 @@ from leiju.centroid.seeding import STARTS
 from leiju.inputs import all_or_nothing, as_random, as_weights
 
 _METRICS = ("euclidean", "sqeuclidean", "cosine")
+_MOST_CLEANINGS = 10
 _ELSEWHERE = {"hamming": "KModes or KMedoids", "gower": "KPrototypes or KMedoids"}
 
 
@@ -182,7 +183,10 @@ class KMeans(MeansModel):
             "classifier_": classifier,
         }
         for name, value in optional.items():
-            vars(self).pop(name, None) if value is None else setattr(self, name, value)
+            if value is not None:
+                setattr(self, name, value)
+            elif hasattr(self, name):
+                delattr(self, name)
         self._warn_if_empty(fit.tally.empty)
         return self
 
@@ -240,12 +244,18 @@ class KMeans(MeansModel):
         >>> KMeans(3, random_state=0).fit(X).clean_up(X, min_distance=5).n_clusters
         2
         """
-        data = self._dataset(X, sample_weight)
-        with _explaining_bad_values(data.X):
-            rows, edits = data.without(self._far(data)).rows(), (drop, split, merge)
-            centres = clean_centres(rows, self._centres(), *edits, max_spread, min_distance, min_size, self.max_iter)
+        data, model = self._dataset(X, sample_weight), self
         plain = {"n_init": "auto", "refine": False, "sample_size": None, "assign": "nearest", "seed_mode": "start"}
-        return clone(self).set_params(n_clusters=len(centres), init=centres, **plain).fit(X, None, sample_weight)
+        far = self._far(data)
+        for _ in range(_MOST_CLEANINGS):
+            with _explaining_bad_values(data.X):
+                limits = max_spread, min_distance, min_size, self.max_iter
+                centres = clean_centres(data.without(far).rows(), model._centres(), drop, split, merge, *limits)
+            model = clone(self).set_params(n_clusters=len(centres), init=centres, **plain).fit(X, None, sample_weight)
+            before, far, drop, split, merge = far, model._far(data), (), (), ()
+            if (before == far).all():  # Other outliers give other centres, which may break the limits again.
+                break
+        return model
 
     def _check_settings(self, seed_labels: Any) -> None:
         if callable(self.metric) or (isinstance(self.metric, str) and self.metric not in _METRICS):

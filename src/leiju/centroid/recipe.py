@@ -52,6 +52,8 @@ class Recipe(NamedTuple):
         sample = self._draw(data, seeds, self.sample_size)
         drawn = data.subset(sample)
         outcome = self._fit(drawn, None if seeds is None else seeds[sample])._replace(sample=sample)
+        if outcome.run.fit.tally.empty and self.assign != "continue":  # The sample missed some rare rows.
+            drawn, outcome = data, self._fit(data, seeds, outcome.run.host_centres())._replace(sample=sample)
         if self.assign == "continue":
             return self._fit(data, seeds, outcome.run.host_centres())._replace(sample=sample)
         if self.assign != "nearest":

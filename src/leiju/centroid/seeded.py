@@ -68,7 +68,7 @@ class PinnedRows:
         scatters = free.scatters + self.seeds.scatters + free.weights * shares * (gaps**2).sum(axis=1)
         self.given, self.counted = given, Census(weights, means, scatters)
         cost = scatters.sum() + weights @ ((means - given) ** 2).sum(axis=1)
-        following = self.place(np.where(means.any(axis=1)[:, None], means, given) if self.spherical else means)
+        following = self.place(np.where(means.any(axis=1, keepdims=True), means, given) if self.spherical else means)
         shift = ((self.fetch(following) - given) ** 2).sum()
         return Tally(following, float(shift), moved, float(cost), int(np.count_nonzero(weights == 0)))
 

@@ -16,11 +16,15 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
+from leiju.kernels.target import BOUNDS_CHECKED
+
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from leiju\.([\w.]+) import", re.MULTILINE)
 
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 """Options for all compiled code; pass them as `jit_options` to `numba.extending.overload`."""
+
+_INLINE_OPTIONS: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, **OPTIONS}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -33,7 +37,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def inline(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call, and that is merged into its caller."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)(function)
+    return numba.njit(**_INLINE_OPTIONS)(function)
 
 
 @functools.cache
@@ -80,4 +84,4 @@ class _Cache(FunctionCache):
         self._cache_file = _Files(self._cache_path, self._impl.filename_base, stamp)
 
     def _index_key(self, signature: Any, codegen: Any) -> object:
-        return repr(signature), codegen.magic_tuple(), numba.config.BOUNDSCHECK
+        return repr(signature), codegen.magic_tuple(), BOUNDS_CHECKED

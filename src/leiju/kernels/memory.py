@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import config, types
+from numba import types
 from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 from numpy.typing import DTypeLike, NDArray
 
-from leiju.kernels.target import AVX512
+from leiju.kernels.target import AVX512, BOUNDS_CHECKED
 from leiju.kernels.vector_type import Vector, as_vector, call, llvm_name
 from leiju.kernels.vectors import operation
 
@@ -51,12 +51,12 @@ def _address(context: Any, builder: ir.IRBuilder, typed: Any, args: Any, count: 
     array = context.make_array(array_type)(context, builder, args[0])
     if isinstance(index_type, types.BaseTuple):
         flat = _I64(0)
-        for axis, (index, kind) in enumerate(zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True)):
+        for axis, (index, kind) in enumerate(zip(cgutils.unpack_tuple(builder, args[1]), typed.args[1], strict=True)):
             flat = builder.mul(flat, builder.extract_value(array.shape, axis))
             flat = builder.add(flat, context.cast(builder, index, kind, types.intp))
     else:
         flat = context.cast(builder, args[1], index_type, types.intp)
-    if config.BOUNDSCHECK:
+    if BOUNDS_CHECKED:
         _check(context, builder, array.nitems, flat, count)
     return builder.gep(array.data, [flat])
 

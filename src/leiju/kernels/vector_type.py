@@ -71,7 +71,8 @@ def as_vectors(context: Any, builder: ir.IRBuilder, values: Any, given: Any) -> 
 def common_vector(*given: types.Type) -> Vector | None:
     """The one vector type among operands that are otherwise numbers, or None."""
     others = {kind for kind in given if not isinstance(kind, types.Number | types.Boolean)}
-    return next(iter(others)) if len(others) == 1 and all(isinstance(kind, Vector) for kind in others) else None
+    only = others.pop() if len(others) == 1 else None
+    return only if isinstance(only, Vector) else None
 
 
 def compare(builder: ir.IRBuilder, vector: Vector, symbol: str, a: ir.Value, b: ir.Value) -> ir.Value:

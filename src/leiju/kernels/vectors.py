@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core.typing import signature
 from numba.extending import intrinsic
 
-from leiju.kernels.target import AVX512, FEATURES, LANES32, REGISTER_BYTES, X86
+from leiju.kernels.target import LANES32, REGISTER_BYTES, VNNI, X86
 from leiju.kernels.vector_type import Vector, as_vector, as_vectors, call, common_vector, compare, llvm_name, shuffle
 
 Emitter = Callable[[Any, ir.IRBuilder, Any, Any], ir.Value | None]
@@ -45,7 +45,7 @@ def convert(_: Any, vector: Any, dtype: Any) -> Any:
     result = Vector(dtype.instance_type, vector.lanes)
 
     def emit(context: Any, builder: ir.IRBuilder, _: Any, args: Any) -> ir.Value:
-        wider = result.dtype.bitwidth > getattr(vector.dtype, "bitwidth", 1)
+        wider = dtype.instance_type.bitwidth > getattr(vector.dtype, "bitwidth", 1)
         resize = vector.choose(None, builder.sext, builder.zext) if wider else builder.trunc
         from_float = result.choose(builder.fpext if wider else builder.fptrunc, builder.fptosi, builder.fptoui)
         from_integer = result.choose(vector.choose(None, builder.sitofp, builder.uitofp), resize, resize)
@@ -204,26 +204,41 @@ def _add_pairs_in_register(builder: ir.IRBuilder, total: ir.Value, a: ir.Value, 
         products = builder.mul(*(builder.sext(x, wide) for x in shorts))
         evens, odds = (shuffle(builder, products, products, range(start, 2 * LANES32, 2)) for start in (0, 1))
         return builder.add(total, builder.add(evens, odds))
-    if REGISTER_BYTES > 16 and ("avx512vnni" if AVX512 else "avxvnni") in FEATURES:
-        operands = shorts if binding.llvm_version_info >= (22,) else (a, b)  # LLVM 22 changed the operands' type.
-        return call(builder, f"llvm.x86.avx512.vpdpwssd.{8 * REGISTER_BYTES}", total.type, total, *operands)
+    if VNNI:
+        return call(builder, f"llvm.x86.avx512.vpdpwssd.{8 * REGISTER_BYTES}", total.type, total, *shorts)
     name = {16: "sse2.pmadd.wd", 32: "avx2.pmadd.wd", 64: "avx512.pmaddw.d.512"}[REGISTER_BYTES]
     return builder.add(total, call(builder, f"llvm.x86.{name}", total.type, *shorts))
 
 
-@operation
-def multiply_add_pairs(_: Any, a: Any, b: Any, total: Any) -> Any:
-    """Read each 32-bit lane of `a` and `b` as two int16, and add both products to `total`, wrapping."""
+def _add_bytes_in_register(builder: ir.IRBuilder, total: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:
+    operands = (builder.bitcast(x, ir.VectorType(ir.IntType(8), REGISTER_BYTES)) for x in (a, b))
+    return call(builder, f"llvm.x86.avx512.vpdpbusd.{8 * REGISTER_BYTES}", total.type, total, *operands)
+
+
+def _by_register(add: Callable[..., ir.Value]) -> Emitter:
+    """LLVM splits portable operations into registers by itself, but not a processor's own."""
 
     def emit(context: Any, builder: ir.IRBuilder, typed: Any, args: Any) -> ir.Value:
         a, b, sums = as_vectors(context, builder, args, typed.args)
         parts = [
-            _add_pairs_in_register(builder, *(shuffle(builder, x, x, range(at, at + LANES32)) for x in (sums, a, b)))
-            for at in range(0, total.lanes, LANES32)
+            add(builder, *(shuffle(builder, x, x, range(at, at + LANES32)) for x in (sums, a, b)))
+            for at in range(0, sums.type.count, LANES32)
         ]
         while len(parts) > 1:
             joined = range(2 * parts[0].type.count)
             parts = [shuffle(builder, low, high, joined) for low, high in zip(parts[::2], parts[1::2], strict=True)]
         return parts[0]
 
-    return total(a, b, total), emit
+    return emit
+
+
+@operation
+def multiply_add_pairs(_: Any, a: Any, b: Any, total: Any) -> Any:
+    """Read each 32-bit lane of `a` and `b` as two int16, and add both products to `total`, wrapping."""
+    return total(a, b, total), _by_register(_add_pairs_in_register)
+
+
+@operation
+def multiply_add_bytes(_: Any, a: Any, b: Any, total: Any) -> Any:
+    """Likewise for four bytes, unsigned in `a` and signed in `b`. It needs `target.VNNI`."""
+    return total(a, b, total), _by_register(_add_bytes_in_register)

@@ -130,7 +130,9 @@ class Space:
         self._function: Callable[..., float] | None = None
         if self.metric == "gower":
             _check_parameters("gower", gower, params)
-            present = X if weights is None else _safe_indexing(X, np.flatnonzero(as_weights(weights, len(X))))
+            present = (
+                X if weights is None else _safe_indexing(X, np.flatnonzero(np.asarray(as_weights(weights, len(X)))))
+            )
             self._encoding = gower([present] if beside is None else [present, beside], **params)
             self.rows = self._encoding.encode(X)
             return

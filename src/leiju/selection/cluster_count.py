@@ -12,7 +12,9 @@ from sklearn.base import clone
 from sklearn.utils import _safe_indexing, check_random_state
 
 from leiju.centroid.kmeans import KMeans
+from leiju.centroid.modes.estimators import KModes, KPrototypes
 from leiju.inputs import as_matrix, as_weights
+from leiju.metrics.mixed_tables import read_columns
 from leiju.metrics.silhouette import encode_labels, mean_silhouettes
 from leiju.metrics.spaces import Space
 
@@ -72,6 +74,13 @@ def _template(estimator: Any, generator: np.random.RandomState, reseed: bool) ->
     return template, name
 
 
+def _metric_of(estimator: Any, X: Any) -> tuple[Any, dict[str, Any] | None]:
+    """The distance to rate an estimator's labels by. Codes of categories are no numbers to subtract."""
+    if isinstance(estimator, KModes | KPrototypes):
+        return "gower", {"categorical": range(len(read_columns(X)))} if isinstance(estimator, KModes) else None
+    return getattr(estimator, "metric", "euclidean"), getattr(estimator, "metric_params", None)
+
+
 def _draw(weights: NDArray[np.float64], size: int | None, generator: np.random.RandomState) -> NDArray[np.intp] | None:
     """A sample of the rows that have weight, or None if there are no more of them than its size."""
     if size is not None and (not isinstance(size, int | np.integer) or size < 3):
@@ -113,7 +122,7 @@ def choose_k(
         Used as it is: scale the columns first if their units differ.
     estimator : clusterer, default=KMeans()
         Anything with `fit_predict` and an `n_clusters` or `n_components`. Copies of it are fitted. The silhouette uses
-        its `metric`, if it has one.
+        its `metric`, if it has one, and Gower's distance for `KModes` and `KPrototypes`.
     ks : iterable of int, optional
         The candidates. By default 2 to 20, or to the square root of 2n or the number of distinct rows if that is less.
     sample_size : int or None, default=20000
@@ -139,9 +148,7 @@ def choose_k(
     """
     generator = np.random.RandomState() if random_state is None else check_random_state(random_state)
     template, count_name = _template(KMeans() if estimator is None else estimator, generator, random_state is not None)
-    space = Space(
-        X, getattr(template, "metric", "euclidean"), getattr(template, "metric_params", None), weights=sample_weight
-    )
+    space = Space(X, *_metric_of(template, X), weights=sample_weight)
     given_weights = as_weights(sample_weight, space.rows.shape[0])
     weights = np.ones(space.rows.shape[0]) if given_weights is None else given_weights
     sample = _draw(weights, sample_size, generator)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from leiju.backends.interface import Floats, NotFiniteError
 from leiju.backends.local.bounds import sweep_cycles
-from leiju.kernels.assign.bytes import BATCH, VNNI, centre_bytes, label_by_bytes, word_space
+from leiju.kernels.assign.bytes import BATCH, centre_bytes, label_by_bytes, word_space
 from leiju.kernels.assign.direct import MOST_COLUMNS, label_directly
 from leiju.kernels.assign.margins import sweep_margins
 from leiju.kernels.assign.moves import empty_moves
@@ -13,6 +13,7 @@ from leiju.kernels.assign.panels import empty_panels, lay_out
 from leiju.kernels.lattice import Frame, encode_rows, frame_for, word_count
 from leiju.kernels.memory import aligned
 from leiju.kernels.points import Points, padded
+from leiju.kernels.target import VNNI
 from leiju.kernels.threads import parallel_map, run_spans, spans
 
 _STRETCH_WORDS = 100_000  # What is encoded at a time stays in the cache until it is scored.

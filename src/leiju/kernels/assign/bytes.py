@@ -8,15 +8,13 @@ measured exactly. The errors are too large for bounds that last, so this serves 
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
 from numpy.typing import NDArray
 
 from leiju.kernels.compiler import inline, kernel
 from leiju.kernels.lattice import ROUNDER, Frame, position
 from leiju.kernels.memory import aligned, load, load_one, scratch, store
 from leiju.kernels.points import CHUNK, Points, chunk, padded, scale_of, squared_distance
-from leiju.kernels.target import AVX512, FEATURES, LANES32, REGISTER_BYTES, REGISTERS
-from leiju.kernels.vector_type import as_vectors, call, shuffle
+from leiju.kernels.target import LANES32, REGISTERS
 from leiju.kernels.vectors import (
     absolute,
     bits,
@@ -28,38 +26,19 @@ from leiju.kernels.vectors import (
     min_lanes,
     minimum,
     multiply_add,
-    operation,
+    multiply_add_bytes,
     reinterpret,
     splat,
     sum_lanes,
     where,
 )
 
-VNNI = REGISTER_BYTES > 16 and ("avx512vnni" if AVX512 else "avxvnni") in FEATURES
 BATCH = 32
 """Rows that are scored at a time."""
 
 _WIDTH = LANES32 * REGISTERS // 16
 _FIGURES = 3 * BATCH
 _STEP, _SQUARE, _ERROR = range(3)
-
-
-def _add_bytes(builder: ir.IRBuilder, total: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:
-    operands = (builder.bitcast(x, ir.VectorType(ir.IntType(8), REGISTER_BYTES)) for x in (a, b))
-    return call(builder, f"llvm.x86.avx512.vpdpbusd.{8 * REGISTER_BYTES}", total.type, total, *operands)
-
-
-@operation
-def multiply_add_bytes(_: Any, a: Any, b: Any, total: Any) -> Any:
-    def emit(context: Any, builder: ir.IRBuilder, typed: Any, args: Any) -> ir.Value:
-        a, b, sums = as_vectors(context, builder, args, typed.args)
-        parts = [
-            _add_bytes(builder, *(shuffle(builder, x, x, range(at, at + LANES32)) for x in (sums, a, b)))
-            for at in range(0, total.lanes, LANES32)
-        ]
-        return parts[0] if len(parts) == 1 else shuffle(builder, *parts, range(2 * LANES32))
-
-    return total(a, b, total), emit
 
 
 class Bytes(NamedTuple):
