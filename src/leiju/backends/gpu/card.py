@@ -39,9 +39,9 @@ def on_own_card(method: Method) -> Method:
     """Run a method with its object's `card` as the current one."""
 
     @functools.wraps(method)
-    def wrapped(self: Any, *args: Any) -> Any:
+    def wrapped(self: Any, *args: Any, **kwargs: Any) -> Any:
         with working_on(self.card):
-            return method(self, *args)
+            return method(self, *args, **kwargs)
 
     return cast(Method, wrapped)
 
