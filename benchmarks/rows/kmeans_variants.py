@@ -15,6 +15,7 @@ from benchmarks.row import Row
 Call = Callable[[], Any]
 
 _SEEDS = 3  # Each call is a fit from each of these, since the number of steps varies much with the start.
+_STEPS = 25
 
 
 def _chinese(name: str) -> Any:
@@ -116,7 +117,46 @@ _CASES: dict[str, Callable[[], tuple[Any, ...]]] = {
     "Chinese reviews TF-IDF, k=10": lambda: (_chinese("reviews"), 10),
 }
 
+
+def _started(X: Any, k: int) -> tuple[Any, Any]:
+    start = X[np.random.default_rng(0).choice(X.shape[0], k, replace=False)]
+    return X, start.toarray() if sparse.issparse(X) else normalize(start)
+
+
+def _steps(module: str, X: Any, start: Any, **options: Any) -> Call:
+    model = import_module(module).KMeans(len(start), init=start, n_init=1, max_iter=_STEPS, tol=0, **options)
+    return lambda: [model.fit(_unchecked(X)).labels_]
+
+
+def _faiss_steps(X: Any, start: Any) -> Call:
+    import faiss
+
+    def fit() -> Any:
+        units = normalize(X)
+        model = faiss.Kmeans(X.shape[1], len(start), niter=_STEPS, spherical=True, max_points_per_centroid=len(X))
+        model.train(units, init_centroids=start)
+        return [model.assign(units)[1]]
+
+    return fit
+
+
+_SPARSE_STEPS = {"leiju": partial(_steps, "leiju"), "scikit-learn": partial(_steps, "sklearn.cluster")}
+_COSINE_STEPS = {"leiju": partial(_steps, "leiju", metric="cosine"), "faiss": _faiss_steps}
+
 ROWS = [
+    _sparse("Sparse Lloyd, BBC news, k=20, 25 steps", lambda: _started(data.news()[0], 20), contestants=_SPARSE_STEPS),
+    _sparse(
+        "Sparse Lloyd, Chinese reviews, k=50, 25 steps",
+        lambda: _started(_chinese("reviews"), 50),
+        contestants=_SPARSE_STEPS,
+    ),
+    Row(
+        "Cosine Lloyd 100k x 384, k=200, 25 steps",
+        lambda: _started(data.gaussians(100_000, 384, 200, np.float32), 200),
+        _COSINE_STEPS,
+        3,
+        _BY_COSINE,
+    ),
     _sparse("Sparse k-means, BBC news, k=5, 3 seeds", lambda: (data.news()[0], 5)),
     _sparse("Sparse k-means, BBC news, k=20, 3 seeds", lambda: (data.news()[0], 20)),
     _sparse("Sparse k-means, Chinese headlines, k=10, 3 seeds", lambda: (_chinese("headlines"), 10)),

@@ -7,6 +7,7 @@ from naive import kmeans as naive
 from leiju.backends.local.bounds import Bounds
 from leiju.backends.local.cells import Cells
 from leiju.backends.local.dense import DenseRows
+from leiju.centroid.seeding import plusplus
 
 PATHS = {
     "cells, 1 column": (8200, 1, 9),
@@ -91,3 +92,13 @@ def test_wide_rows_get_the_nearest_of_many_centres(kind, spherical):
     np.testing.assert_allclose(squares[np.arange(701), labels], squares.min(axis=1), rtol=1e-13)
     rows.assign(centres)
     np.testing.assert_array_equal(labels, rows.labels())
+
+
+@pytest.mark.parametrize("kind", WIDE)
+@pytest.mark.parametrize("trials", [3, 10])
+def test_seeding_wide_rows_picks_the_textbook_rows(kind, trials):
+    rng = np.random.default_rng(0)
+    X = WIDE[kind](rng.normal(size=(2100, 6)) @ rng.normal(size=(6, 49)), rng)
+    weights = rng.choice([0.0, 1, 4], 2100)
+    chosen = plusplus(DenseRows(X, weights), 12, np.random.RandomState(1), trials)
+    np.testing.assert_array_equal(chosen, naive.kmeans_plusplus(X, 12, np.random.RandomState(1), trials, weights))

@@ -48,13 +48,13 @@ def lloyd(X, centres, steps, weights=None, spherical=False):
 
 
 def kmeans_plusplus(X, k, random, trials, weights=None):
-    """The rows that greedy k-means++ picks."""
+    """The rows that greedy k-means++ picks. Of gains that agree to eleven digits, the first wins."""
     weights = np.ones(len(X)) if weights is None else np.asarray(weights, float)
     chosen = [np.searchsorted(np.cumsum(weights), random.uniform() * weights.sum(), side="right")]
     while len(chosen) < k:
         closest = squared_distances(X, X[chosen]).min(axis=1)
         running = np.cumsum(weights * closest)
         candidates = np.searchsorted(running, random.uniform(size=trials) * running[-1], side="right")
-        after = weights @ np.minimum(closest[:, None], squared_distances(X, X[candidates]))
-        chosen.append(candidates[after.argmin()])
+        gains = weights @ np.maximum(closest[:, None] - squared_distances(X, X[candidates]), 0)
+        chosen.append(candidates[np.argmax(gains >= gains.max() * (1 - 1e-11))])
     return np.array(chosen)

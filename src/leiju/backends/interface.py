@@ -70,8 +70,11 @@ class Seeder(Protocol):
     def ranked(self, ranks: NDArray[np.intp]) -> Resident:
         """The rows at these places in the order of falling distance, then rising row number. 0 is the farthest."""
 
-    def try_out(self, candidates: Resident) -> Trial:
-        """Weigh up some rows, as returned by `draw` or `ranked`, as the next seed."""
+    def try_out(self, candidates: Resident, best_only: bool = False) -> Trial:
+        """Weigh up some rows, as returned by `draw` or `ranked`, as the next seed.
+
+        With `best_only`, a candidate that clearly gains less than another may be understated, and cannot be kept.
+        """
 
     def keep(self, number: Resident) -> None:
         """Add a candidate of the latest trial to the seeds."""

@@ -32,7 +32,7 @@ def plusplus(rows: Rows, k: int, random: np.random.RandomState, trials: int | No
         first = int(np.searchsorted(running / running[-1], fraction, side="right"))
     seeder = rows.seeder(rows.take(np.array([first]))[0])
     for fractions in random.random_sample((k - 1, trials or 2 + int(math.log(k)))):
-        seeder.keep(_first_best(seeder.try_out(seeder.draw(fractions)).gains))
+        seeder.keep(_first_best(seeder.try_out(seeder.draw(fractions), best_only=True).gains))
     return np.concatenate([[first], seeder.kept()])
 
 

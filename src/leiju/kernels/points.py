@@ -15,7 +15,8 @@ CHUNK = 8
 BLOCK = 1024
 """Rows that a kernel works through at a time."""
 
-LIST = BLOCK + 16
+LIST_PADDING = 16
+LIST = BLOCK + LIST_PADDING
 """Room to list a block's rows, and for one vector written past the last."""
 
 

@@ -159,7 +159,7 @@ class GpuSeeder:
         return self.closest.argsort(descending=True, stable=True)[upload(ranks, self.card)]
 
     @on_own_card
-    def try_out(self, candidates: Tensor) -> Trial:
+    def try_out(self, candidates: Tensor, best_only: bool = False) -> Trial:
         table, count, batch = self.table, len(candidates), _BATCH.value
         self.candidates, self.points, batches = candidates, table.take(candidates), ceil_div(count, batch)
         if batches > len(self.flags):

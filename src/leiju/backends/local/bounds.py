@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from leiju.backends.interface import Floats, NotFiniteError
+from leiju.backends.interface import Floats
+from leiju.backends.local.lattice import Lattice
 from leiju.kernels.assign.groups import Groups, sweep_groups
 from leiju.kernels.assign.margins import sweep_margins
 from leiju.kernels.assign.moves import empty_moves
 from leiju.kernels.assign.panels import PANEL, empty_panels, lay_out
 from leiju.kernels.assign.sums import Sums, count_rows, post_moves
-from leiju.kernels.lattice import Frame, encode_rows, word_count
 from leiju.kernels.memory import aligned
 from leiju.kernels.points import BLOCK, Points
 from leiju.kernels.target import LANES32
@@ -29,12 +29,9 @@ def sweep_cycles(k: int, words: int) -> float:
 class Bounds:
     """A `Sweeper`: the rows on the lattice, and what is known of their distances to centres that move."""
 
-    def __init__(self, points: Points, frame: Frame) -> None:
-        rows, columns = points.values.shape
-        self.points, self.frame, self.moves, self.k = points, frame, empty_moves(rows), 0
-        self.words = np.empty((rows, word_count(columns)), np.uint32)
-        if not all(run_spans(encode_rows, spans(rows, 8 + columns), points, frame, self.words, 0)):
-            raise NotFiniteError
+    def __init__(self, points: Points, lattice: Lattice) -> None:
+        self.points, self.frame, self.words = points, lattice.frame, lattice.words
+        self.moves, self.k = empty_moves(len(self.words)), 0
 
     def sweep(self, centres: Floats, sums: Sums, fresh: bool) -> int:
         resized = len(centres) != self.k

@@ -9,11 +9,11 @@ from leiju.backends.interface import Census, Floats, Tally
 from leiju.backends.local.bounds import Bounds
 from leiju.backends.local.cells import Cells, suits_cells
 from leiju.backends.local.centres import refilled, unit_rows
+from leiju.backends.local.lattice import Lattice
 from leiju.backends.local.ledger import Ledger, Sweeper
 from leiju.backends.local.nearest import find_nearest
 from leiju.backends.local.seeder import DenseSeeder
 from leiju.kernels.assign.seeds import find_farthest, measure_own
-from leiju.kernels.lattice import frame_for
 from leiju.kernels.memory import read_only
 from leiju.kernels.points import Points, find_unit_scales
 from leiju.kernels.threads import parallel_map, run_spans, spans
@@ -33,7 +33,7 @@ class DenseRows:
                 weights = (scales != 0) * (1.0 if weights is None else weights)
         self._weights = weights
         self.points = Points(values, read_only(scales), _NOTHING if weights is None else read_only(weights))
-        self.centres = np.empty((0, X.shape[1]))
+        self.lattice, self.centres = Lattice(self.points), np.empty((0, X.shape[1]))
 
     def weights(self) -> Floats | None:
         return self._weights
@@ -43,7 +43,7 @@ class DenseRows:
         return rows * self.points.scales[numbers, None] if self.spherical else rows
 
     def seeder(self, first: Floats) -> DenseSeeder:
-        return DenseSeeder(self.points, first)
+        return DenseSeeder(self.points, first, self.lattice)
 
     def place(self, centres: NDArray[Any]) -> Floats:
         centres = np.array(centres, np.float64, order="C")
@@ -54,8 +54,8 @@ class DenseRows:
 
     def assign(self, centres: Floats) -> Tally:
         if not len(self.centres):
-            sweeper = Cells if suits_cells(self.points) else Bounds
-            self.sweeper: Sweeper = sweeper(self.points, frame_for(self.points))
+            points, lattice = self.points, self.lattice
+            self.sweeper: Sweeper = Cells(points, lattice.frame) if suits_cells(points) else Bounds(points, lattice)
             self.ledger = Ledger(self.sweeper, self.shape, len(centres))
         self.centres, tally = centres, self.ledger.assign(centres)
         if self.spherical:

@@ -6,10 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends.interface import Floats, NotFiniteError, Trial
+from leiju.backends.local.lattice import Lattice
+from leiju.kernels.assign.panels import empty_panels, lay_out
 from leiju.kernels.assign.seeds import TRIALS, Closest, add_seed, draw_rows, line_up, try_candidates
+from leiju.kernels.assign.shortlist import bound_gains
 from leiju.kernels.memory import aligned
 from leiju.kernels.points import BLOCK, Points, padded
 from leiju.kernels.threads import run_spans, spans
+
+_WIDE = 48  # From this many columns on, screening the candidates pays.
 
 
 class LocalSeeder(ABC):
@@ -33,8 +38,8 @@ class LocalSeeder(ABC):
         ahead = [np.count_nonzero(distances > value) for value in values]
         return np.array([np.flatnonzero(distances == v)[r - a] for v, r, a in zip(values, ranks, ahead, strict=True)])
 
-    def try_out(self, candidates: NDArray[np.intp]) -> Trial:
-        self.candidates, results = candidates, []
+    def try_out(self, candidates: NDArray[np.intp], best_only: bool = False) -> Trial:
+        self.candidates, self.best_only, results = candidates, best_only, []
         for batch, first in enumerate(range(0, len(candidates), TRIALS)):
             self._try(candidates[first : first + TRIALS], batch)
             results.append(np.add.reduce(self.results))
@@ -60,8 +65,9 @@ class LocalSeeder(ABC):
 class DenseSeeder(LocalSeeder):
     """Seeding on dense rows."""
 
-    def __init__(self, points: Points, first: Floats) -> None:
+    def __init__(self, points: Points, first: Floats, lattice: Lattice) -> None:
         super().__init__(points)
+        self.lattice = lattice
         rows, columns = points.values.shape
         self.tasks, self.seeds = spans(rows, 4 + columns, BLOCK), np.empty((16, columns))
         self.lineup = aligned((padded(columns, 2), TRIALS), np.float64)
@@ -75,8 +81,21 @@ class DenseSeeder(LocalSeeder):
             self.flags.append(np.empty_like(self.flags[0]))
         seeds, safe = self.seeds[: len(self.rows) + 1], np.empty(len(self.rows) + 1)
         line_up(self.points, candidates, seeds, self.lineup, safe)
-        shared = self.points, self.closest, self.lineup, safe, self.flags[batch], self.results
+        rows, columns = self.points.values.shape
+        screened = self.best_only and columns >= _WIDE and rows >= 2 * BLOCK
+        shortlist = self._shortlist(safe, self.flags[batch]) if screened else 0
+        shared = self.points, self.closest, self.lineup, safe, self.flags[batch], shortlist, self.results
         run_spans(try_candidates, self.tasks, *shared)
+
+    def _shortlist(self, safe: Floats, flags: NDArray[np.uint8]) -> int:
+        """As bits, the lined-up candidates that may have the greatest gain."""
+        columns, (frame, words) = self.points.values.shape[1], (self.lattice.frame, self.lattice.words)
+        panels = empty_panels(np.arange(TRIALS), columns)
+        error = lay_out(np.ascontiguousarray(self.lineup[:columns].T), frame, panels)
+        shared = self.points, self.closest, words, panels, frame.scale, error, safe, flags, self.results
+        run_spans(bound_gains, self.tasks, *shared)
+        least, most = np.add.reduce(self.results)
+        return int(np.packbits(most >= least.max() * (1 - 1e-9), bitorder="little")[0])
 
     def _keep(self, batch: int, trial: int) -> None:
         values, scales = self.points.values[self.rows[-1]], self.points.scales

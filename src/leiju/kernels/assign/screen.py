@@ -34,7 +34,7 @@ from leiju.kernels.vectors import (
 SHRINK, GROW = 1 - 2.0**-22, 1 + 2.0**-22
 """Factors that undo the rounding of one float32 sum, for a lower and an upper bound."""
 
-_BLUR = 2 * PANEL + 2  # Twice a key is within this of the squared lattice distance.
+BLUR = 2 * PANEL + 2  # Twice a key is within this of the squared lattice distance.
 _QUAD = LANES32 // 4
 _FOLDS = _QUAD.bit_length() - 1
 _PARTIAL = _QUAD * LANES32
@@ -133,13 +133,13 @@ def _twice(keys: Any) -> Any:
 @inline
 def upper_bounds(keys: Any, centres: Any, panels: Panels, error: float) -> Any:
     """The true distances, in lattice units, are at most these. Nothing is known of a row outside the ball."""
-    return where(keys < BEYOND - PANEL, sqrt(_twice(keys) + _BLUR) + error + gather(panels.excesses, centres), np.inf)
+    return where(keys < BEYOND - PANEL, sqrt(_twice(keys) + BLUR) + error + gather(panels.excesses, centres), np.inf)
 
 
 @inline
 def lower_bounds(keys: Any, error: float) -> Any:
     """The true distances of rows inside the ball are at least these."""
-    return sqrt(maximum(_twice(keys) - _BLUR, 0)) - error
+    return sqrt(maximum(_twice(keys) - BLUR, 0)) - error
 
 
 @inline

@@ -7,7 +7,18 @@ from numpy.typing import NDArray
 
 from leiju.kernels.compiler import inline, kernel
 from leiju.kernels.memory import append_where, gather, load, load_first, load_one, prefetch, scratch, store
-from leiju.kernels.points import BLOCK, CHUNK, LIST, Points, chunk, fetch_soon, scale_of, squared_distance, weight_of
+from leiju.kernels.points import (
+    BLOCK,
+    CHUNK,
+    LIST,
+    LIST_PADDING,
+    Points,
+    chunk,
+    fetch_soon,
+    scale_of,
+    squared_distance,
+    weight_of,
+)
 from leiju.kernels.target import LANES32
 from leiju.kernels.vectors import bits, lane_numbers, maximum, min_lanes, multiply_add, splat, sum_lanes, where
 
@@ -82,6 +93,35 @@ def _add_two(a: Any, b: Any, staged: NDArray[np.float64], at: int, even: Any, od
     return _add_square(a, load_one(staged, at), even), _add_square(b, load_one(staged, at + 1), odd)
 
 
+@inline
+def list_exposed(
+    block: int,
+    end: int,
+    closest: Closest,
+    safe: NDArray[np.float64],
+    flags: NDArray[np.uint8],
+    rows: NDArray[np.uint32],
+) -> int:
+    """Clear a block's flags, and list the rows that lie beyond their seed's safe radius. The list is padded."""
+    count = 0
+    for at in range(block, end, LANES32):
+        exposed = load(closest.distances, at, LANES32) > gather(safe, load(closest.owners, at, LANES32))
+        count = append_where(rows, count, lane_numbers(LANES32) + at, exposed)
+        store(flags, at, splat(np.uint8(0), LANES32))
+    store(rows, count, splat(rows[0], LIST_PADDING))
+    return count
+
+
+@inline
+def _list_flagged(block: int, end: int, flags: NDArray[np.uint8], wanted: int, rows: NDArray[np.uint32]) -> int:
+    count = 0
+    for at in range(block, end, LANES32):
+        numbers = lane_numbers(LANES32) + at
+        count = append_where(rows, count, numbers, (load(flags, at, LANES32) & wanted != 0) & (numbers < end))
+    store(rows, count, splat(rows[0], LIST_PADDING))
+    return count
+
+
 @kernel
 def try_candidates(
     start: int,
@@ -91,17 +131,20 @@ def try_candidates(
     lineup: NDArray[np.float64],
     safe: NDArray[np.float64],
     flags: NDArray[np.uint8],
+    shortlist: int,
     results: NDArray[np.float64],
 ) -> None:
-    """Flag the candidates that each row would move to. Write each block's gains and captured weights to `results`."""
+    """Flag the candidates that each row would move to. Write each block's gains and captured weights to `results`.
+
+    Given a `shortlist` of candidates, as bits, only the rows that are flagged for one of them are measured.
+    """
     rows = scratch(LIST, np.uint32)
     for block in range(start, stop, BLOCK):
-        count = 0
-        for at in range(block, min(block + BLOCK, stop), LANES32):
-            exposed = load(closest.distances, at, LANES32) > gather(safe, load(closest.owners, at, LANES32))
-            count = append_where(rows, count, lane_numbers(LANES32) + at, exposed)
-            store(flags, at, splat(np.uint8(0), LANES32))
-        store(rows, count, splat(rows[0], TRIALS))
+        end = min(block + BLOCK, stop)
+        if shortlist:
+            count = _list_flagged(block, end, flags, shortlist, rows)
+        else:
+            count = list_exposed(block, end, closest, safe, flags, rows)
         gains = captured = splat(0.0, TRIALS)
         for at in range(0, count, 4):
             distances = _measure_four(points, rows, at, lineup)
@@ -129,10 +172,8 @@ def add_seed(
     """Move to the last of `seeds` the rows with `bit` in their flag. Rows of weight zero stay at distance zero."""
     rows, seed = scratch(LIST, np.uint32), len(seeds) - 1
     for block in range(start, stop, BLOCK):
-        end, count = min(block + BLOCK, stop), 0
-        for at in range(block, end, LANES32):
-            numbers = lane_numbers(LANES32) + at
-            count = append_where(rows, count, numbers, (load(flags, at, LANES32) & bit != 0) & (numbers < end))
+        end = min(block + BLOCK, stop)
+        count = _list_flagged(block, end, flags, bit, rows)
         for i in range(count):
             row = load_one(rows, i)
             fetch_soon(points.values, load_one(rows, min(i + 6, count - 1)))
