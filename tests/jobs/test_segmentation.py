@@ -165,6 +165,8 @@ def test_the_smallest_tables_give_a_report(table, tmp_path):
         (TABLE, {"init": "nonsense"}, "init"),
         (TABLE, {"device": "tpu"}, "device must be"),
         (TABLE, {"method": "fuzzy", "metric": "cosine"}, "does not apply"),
+        (TABLE, {"method": "average", "metric": "jaccard"}, "does not apply to prepared columns"),
+        (TABLE, {"metric": "manhattan"}, "Add --method kmedoids"),
         (TABLE, {"method": "kmodes"}, "takes only categories"),
         (TABLE, {"method": "kprototypes", "ignore": ["gender"]}, "needs both"),
         ({"x": [1, 2]}, {}, "at least 3"),

@@ -1,5 +1,6 @@
 import _thread
 import os
+import signal
 import threading
 
 import pytest
@@ -24,7 +25,15 @@ def test_an_error_in_a_task_reaches_the_caller():
         parallel_map(lambda i: 1 / (i - 7), range(20))
 
 
-def test_ctrl_c_leaves_the_remaining_tasks_undone():
+@pytest.fixture
+def ctrl_c_is_heard():
+    """A process started in the background inherits the order to ignore it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_leaves_the_remaining_tasks_undone(ctrl_c_is_heard):
     done = []
 
     def task(number):
