@@ -77,12 +77,10 @@ class Recipe(NamedTuple):
         def solve(inliers: Dataset, latest: Floats | None) -> Run:
             return self._run(inliers, seeds, centres if latest is None else latest)
 
-        rows = data.rows()
+        rows, pinned = data.rows(), self._pinned(data, seeds)
         start = rows.fetch(self.start(data.X, rows)) if centres is None else centres
-        run, yardstick, scores = fit_without_outliers(
-            data, rows, start, self.threshold, solve, self._pinned(data, seeds)
-        )
-        far = (scores > self.threshold) & ~self._pinned(data, seeds)
+        run, yardstick, scores = fit_without_outliers(data, rows, start, self.threshold, solve, pinned)
+        far = (scores > self.threshold) & ~pinned
         return Outcome(_marked(run, far), yardstick, scores)
 
     def _run(self, data: Dataset, seeds: Labels | None, centres: Floats | None) -> Run:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from leiju.backends.interface import Resident, Rows, Seeder
-from leiju.centroid.draws import distinct_rows
+from leiju.centroid.draws import distinct_rows, row_drawer
 from leiju.hierarchy.agglomeration import agglomerate
 from leiju.hierarchy.table import cut, merge_table
 from leiju.metrics.spaces import Space
@@ -24,12 +24,7 @@ def plusplus(rows: Rows, k: int, random: np.random.RandomState, trials: int | No
 
     It uses `random` as scikit-learn does, so one seed picks the same rows in both.
     """
-    weights, fraction = rows.weights(), random.random_sample()
-    if weights is None:
-        first = int(fraction * rows.shape[0])
-    else:
-        running = np.cumsum(weights)
-        first = int(np.searchsorted(running / running[-1], fraction, side="right"))
+    first = int(row_drawer(rows.shape[0], rows.weights(), random)(1)[0])
     seeder = rows.seeder(rows.take(np.array([first]))[0])
     for fractions in random.random_sample((k - 1, trials or 2 + int(math.log(k)))):
         seeder.keep(_first_best(seeder.try_out(seeder.draw(fractions), best_only=True).gains))

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import check_random_state, column_or_1d
+from sklearn.utils import column_or_1d
 
 from leiju.backends.devices import choose_gpu, like, on_host
 from leiju.backends.mean_distances import nearest_cluster
 from leiju.backends.pairs import Pairs
-from leiju.inputs import as_weights
+from leiju.inputs import as_random, as_weights
 from leiju.kernels.distances import Overlap
 from leiju.kernels.given_distances import Precomputed
 from leiju.metrics.labels import distinct_labels
@@ -195,7 +195,7 @@ def silhouette_score(
     if sample_size is not None:
         if not isinstance(sample_size, Integral) or sample_size < 1:
             raise ValueError(f"sample_size must be a positive whole number or None, not {sample_size!r}.")
-        generator = np.random.RandomState() if random_state is None else check_random_state(random_state)
+        generator = as_random(random_state)
         chosen = generator.permutation(len(labels))[:sample_size]
         space, labels, weights = space.take(chosen), labels[chosen], weights[chosen]
     return _mean(_one_labelling(space, labels, weights, gpu), weights)

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.utils import _safe_indexing, check_random_state
+from sklearn.utils import _safe_indexing
 
 from leiju.centroid.kmeans import KMeans
 from leiju.centroid.modes.estimators import KModes, KPrototypes
-from leiju.inputs import as_matrix, as_weights
+from leiju.inputs import as_matrix, as_random, as_weights
 from leiju.metrics.mixed_tables import read_columns
 from leiju.metrics.silhouette import encode_labels, mean_silhouettes
 from leiju.metrics.spaces import Space
@@ -146,7 +146,7 @@ def choose_k(
     >>> choose_k(X, random_state=0).k
     3
     """
-    generator = np.random.RandomState() if random_state is None else check_random_state(random_state)
+    generator = as_random(random_state)
     template, count_name = _template(KMeans() if estimator is None else estimator, generator, random_state is not None)
     space = Space(X, *_metric_of(template, X), weights=sample_weight)
     given_weights = as_weights(sample_weight, space.rows.shape[0])
