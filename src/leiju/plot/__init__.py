@@ -13,6 +13,7 @@ Examples
 from typing import TYPE_CHECKING, Any
 
 from leiju.plot import figures
+from leiju.plot.notebook import as_figure
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -22,27 +23,27 @@ __all__ = ["curves", "dendrogram", "drivers", "elbow", "profile", "scatter", "st
 
 def scatter(result: Any) -> "Figure":
     """Draw the map of the rows, with the centres; by principal components above two columns."""
-    return _figure(figures.scatter(_summary(result)))
+    return as_figure(figures.scatter(_summary(result)))
 
 
 def profile(result: Any) -> "Figure":
     """Draw a heat map of how each segment differs from the whole table, labelled in the original units."""
-    return _figure(figures.profile(_summary(result)))
+    return as_figure(figures.profile(_summary(result)))
 
 
 def drivers(result: Any) -> "Figure":
     """Draw each column's share of the differences between the segments."""
-    return _figure(figures.drivers(_summary(result)))
+    return as_figure(figures.drivers(_summary(result)))
 
 
 def curves(result: Any) -> "Figure":
     """Draw the silhouette against k. Also takes the result of `leiju.choose_k`."""
-    return _figure(figures.curve(_summary(result), "silhouettes"))
+    return as_figure(figures.curve(_summary(result), "silhouettes"))
 
 
 def elbow(result: Any) -> "Figure":
     """Draw the sum of squared errors against k. Also takes the result of `leiju.choose_k`."""
-    return _figure(figures.curve(_summary(result), "sses"))
+    return as_figure(figures.curve(_summary(result), "sses"))
 
 
 def steps(model: Any, X: Any) -> "Figure":
@@ -65,7 +66,7 @@ def steps(model: Any, X: Any) -> "Figure":
     """
     from leiju.plot.animation import animate
 
-    return _figure(animate(model, X))
+    return as_figure(animate(model, X))
 
 
 def dendrogram(
@@ -95,10 +96,10 @@ def dendrogram(
 
     summary = _summary(tree)
     if not isinstance(summary, dict):
-        return _figure(trees.dendrogram(outline_of(tree, leaves, labels, n_clusters, height), "en"))
+        return as_figure(trees.dendrogram(outline_of(tree, leaves, labels, n_clusters, height), "en"))
     if not summary.get("tree") or labels is not None or (n_clusters, height, leaves) != (None, None, 60):
         raise ValueError("A result has a dendrogram only if its method is hierarchical, and only as in its report.")
-    return _figure(trees.dendrogram(summary["tree"], summary["lang"]))
+    return as_figure(trees.dendrogram(summary["tree"], summary["lang"]))
 
 
 def _summary(result: Any) -> figures.Summary:
@@ -106,9 +107,3 @@ def _summary(result: Any) -> figures.Summary:
         choice = {name: getattr(result, name).tolist() for name in ("ks", "silhouettes", "sses")}
         return {"lang": "en", "k": result.k, "choice": choice}
     return getattr(result, "summary", result)
-
-
-def _figure(spec: figures.Spec) -> "Figure":
-    from plotly.graph_objects import Figure
-
-    return Figure(spec).update_layout(template="none")
