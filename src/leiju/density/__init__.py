@@ -1,0 +1,1 @@
+"""Groups as dense regions: DBSCAN, HDBSCAN and mean shift."""

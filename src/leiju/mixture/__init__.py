@@ -1,0 +1,1 @@
+"""Models with hidden variables: mixtures, hidden Markov models and topics."""
