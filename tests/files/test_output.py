@@ -77,11 +77,11 @@ def fail(path):
 def test_a_failure_leaves_no_new_folder_and_an_old_one_as_it_was(tmp_path):
     folder, broken = tmp_path / "out", {"labels.csv": lambda path: path.write_text("new"), "summary.json": fail}
     with pytest.raises(InputError, match="No space left"):
-        write_folder(folder, broken, None)
+        write_folder(folder, broken, [])
     assert not folder.exists()
-    write_folder(folder, {"labels.csv": lambda path: path.write_text("old"), "summary.json": stamp}, None)
+    write_folder(folder, {"labels.csv": lambda path: path.write_text("old"), "summary.json": stamp}, [])
     with pytest.raises(InputError, match="No space left"):
-        write_folder(folder, broken, None)
+        write_folder(folder, broken, [])
     assert sorted(path.name for path in folder.iterdir()) == ["labels.csv", "summary.json"]
     assert (folder / "labels.csv").read_text() == "old"
 
@@ -89,8 +89,8 @@ def test_a_failure_leaves_no_new_folder_and_an_old_one_as_it_was(tmp_path):
 def test_neither_the_input_nor_a_file_of_the_users_is_overwritten(tmp_path):
     (tmp_path / "labels.csv").write_text("mine")
     with pytest.raises(InputError, match="not from an earlier run"):
-        write_folder(tmp_path, {"labels.csv": stamp}, None)
+        write_folder(tmp_path, {"labels.csv": stamp}, [])
     stamp(tmp_path / "summary.json")
     with pytest.raises(InputError, match="is the input"):
-        write_folder(tmp_path, {"labels.csv": stamp}, tmp_path / ".." / tmp_path.name / "labels.csv")
+        write_folder(tmp_path, {"labels.csv": stamp}, [tmp_path / ".." / tmp_path.name / "labels.csv"])
     assert (tmp_path / "labels.csv").read_text() == "mine"

@@ -6,12 +6,14 @@ import re
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self, TextIO
 
 from leiju.notes import InputError, Language, Note, shorten
+
+Summary = Mapping[str, Any]
 
 _PATIENCE = 2.0  # Seconds before a log, as opposed to a screen, is told of progress.
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -94,10 +96,34 @@ class Terminal:
 
         self._stack.enter_context(event.install_listener("numba:compile", Listener()))
 
-    def show(self, summary: Mapping[str, Any], paths: Sequence[Path]) -> None:
-        """Print each decision, then the segments, which thus stay on the screen."""
+    def finish(
+        self, result: Any, folder: Path, format: str, decisions: Callable[[Summary], None] | None = None
+    ) -> None:
+        """Save a job's result. Print its `decisions`, then its findings, which thus stay on the screen.
+
+        The findings are the summary's `headline` sentences, with its `clusters`, if any, in place of the second.
+        """
+        self.progress(Note("Writing the files", "写入文件"))
+        paths, summary = result.save(folder, format), result.summary
         self._stack.close()
         self.lang = summary["lang"]
+        (decisions or self.show_reading)(summary)
+        _print(f"\n{summary['headline'][0]}")
+        clusters = summary.get("clusters", [])
+        width = max((len(f"{cluster['size']:,}") for cluster in clusters), default=0)
+        for cluster in clusters:
+            _print(f"{cluster['cluster']:>3}  {cluster['size']:>{width},}  {cluster['share']:>4.0%}  {cluster['name']}")
+        for sentence in summary["headline"][2 if clusters else 1 :]:
+            _print(sentence)
+        files = ", ".join(map(str, paths))
+        self.say(Note(f"\nWrote {files}", f"\n已写入 {files}"))
+
+    def show_reading(self, summary: Summary) -> None:
+        for line in summary.get("reading", []):
+            _print(f"  {line}")
+
+    def show_preparation(self, summary: Summary) -> None:
+        """Print how the table was read, and what was done to its columns."""
         rows, used, columns = summary["rows"], len(summary["columns_used"]), summary["columns"]
         self.say(
             Note(
@@ -105,8 +131,7 @@ class Terminal:
                 f"读取了 {rows:,} 行，使用 {len(columns)} 列中的 {used} 列进行聚类。",
             )
         )
-        for line in summary["reading"]:
-            _print(f"  {line}")
+        self.show_reading(summary)
         names = defaultdict(list)
         for column in columns:
             for note in column["notes"]:
@@ -118,14 +143,6 @@ class Terminal:
         for note, group in names.items():
             more = f" +{len(group) - 8}" if len(group) > 8 else ""
             _print(f"  {', '.join(group[:8])}{more}: {note}")
-        _print(f"\n{summary['headline'][0]}")
-        width = len(f"{rows:,}")
-        for cluster in summary["clusters"]:
-            _print(f"{cluster['cluster']:>3}  {cluster['size']:>{width},}  {cluster['share']:>4.0%}  {cluster['name']}")
-        for sentence in summary["headline"][2:]:
-            _print(sentence)
-        files = ", ".join(map(str, paths))
-        self.say(Note(f"\nWrote {files}", f"\n已写入 {files}"))
 
 
 def _print(text: str, stream: TextIO | None = None) -> None:

@@ -5,17 +5,20 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from leiju.columns import fold
 from leiju.files.numbers import read_plain, shape_of
-from leiju.files.table import TEXT, Cells, Table, text_of
+from leiju.files.table import TEXT, Cells, Table, distinct_names, text_of
 from leiju.notes import InputError
 
 EXCEL_ROWS, EXCEL_CHARACTERS = 2**20 - 1, 2**15 - 1
+
+Writer = Callable[[Path], object]
 
 _BLOCK = 2**14
 # A quick test of a whole block, then the test of one cell.
@@ -24,11 +27,7 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=@+\-＝＠＋－]")
 _STAMP = b'{\n  "leiju":'
 
 
-def file_names(format: str) -> list[str]:
-    return [f"labels.{format}", "summary.json", "report.html"]
-
-
-def check_folder(folder: Path, names: list[str], source: Path | None) -> None:
+def check_folder(folder: Path, names: Sequence[str], sources: Sequence[Path]) -> None:
     """Refuse to write where that would destroy the input or somebody's own files."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f'"{folder}" is a file, not a folder.', f'"{folder}" 是文件，不是文件夹。')
@@ -37,7 +36,7 @@ def check_folder(folder: Path, names: list[str], source: Path | None) -> None:
         with summary.open("rb") as file:
             ours = file.read(len(_STAMP)) == _STAMP
     for path in (folder / name for name in names):
-        if path.exists() and source and source.exists() and path.samefile(source):
+        if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
             raise InputError(
                 f'"{path}" is the input and would be overwritten. Choose another folder with -o.',
                 f'"{path}" 就是输入文件，不能覆盖。请用 -o 指定其他文件夹。',
@@ -49,9 +48,9 @@ def check_folder(folder: Path, names: list[str], source: Path | None) -> None:
             )
 
 
-def write_folder(folder: Path, writers: Mapping[str, Callable[[Path], object]], source: Path | None) -> None:
+def write_folder(folder: Path, writers: Mapping[str, Writer], sources: Sequence[Path]) -> None:
     """Write every file aside, and move them into the folder only when all are complete."""
-    check_folder(folder, list(writers), source)
+    check_folder(folder, list(writers), sources)
     fresh = not folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -131,6 +130,13 @@ def write_parquet(table: Table, path: Path) -> None:
 
 
 WRITERS = {"csv": write_csv, "xlsx": write_xlsx, "parquet": write_parquet}
+
+
+def labels_file(table: Table, added: Mapping[str, Cells], format: str) -> dict[str, Writer]:
+    """Return the writer of a table with a job's columns added. Columns of the input with the same names give way."""
+    own = [f"{name}_input" if fold(name) in added else name for name in table.names]
+    labelled = Table(distinct_names([*own, *added])[0], [*table.cells, *added.values()], table.lines)
+    return {f"labels.{format}": lambda path: WRITERS[format](labelled, path)}
 
 
 def _blocks(table: Table) -> Iterator[list[list[str]]]:

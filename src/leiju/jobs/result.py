@@ -1,22 +1,19 @@
 """What `leiju.cluster` returns."""
 
-import html
-import json
-import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from leiju.columns import fold
 from leiju.features.preparation import Preparation
-from leiju.files.output import WRITERS, file_names, write_folder
-from leiju.files.table import TEXT, Table, distinct_names
-from leiju.notes import InputError
-from leiju.report.page import render
+from leiju.files.output import Writer, labels_file
+from leiju.files.table import TEXT, Table
+from leiju.jobs.outcome import Outcome
+from leiju.jobs.settings import Format
+from leiju.report.segments import cluster_page
 
 ADDED_COLUMNS = ("cluster", "cluster_name", "confidence", "outlier")
 
@@ -27,7 +24,7 @@ def is_added(name: str) -> bool:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Result:
+class Result(Outcome):
     """The segments of a table. In Jupyter it shows itself as the report.
 
     Attributes
@@ -50,10 +47,8 @@ class Result:
     confidence: NDArray[np.float64]
     outliers: NDArray[np.bool_]
     memberships: NDArray[np.float64] | None
-    summary: dict[str, Any]
     preparation: Preparation
     _table: Table
-    _source: Path | None
 
     @property
     def k(self) -> int:
@@ -70,44 +65,12 @@ class Result:
         """A generated name for each segment."""
         return [cluster["name"] for cluster in self.summary["clusters"]]
 
-    def save(self, folder: str | os.PathLike[str], format: Literal["csv", "xlsx", "parquet"] = "csv") -> list[Path]:
-        """Write the labels, `summary.json` and `report.html`, and return their paths.
+    def page(self) -> str:
+        return cluster_page(self.summary)
 
-        The files are written whole or not at all. They replace those of an earlier run, but never the input.
-        """
-        if format not in WRITERS:
-            raise InputError("The format must be csv, xlsx or parquet.", "格式只能是 csv、xlsx 或 parquet。")
-        writers = (
-            lambda path: WRITERS[format](self._labelled(), path),
-            lambda path: path.write_bytes(self._json().encode(errors="replace")),
-            lambda path: path.write_bytes(render(self.summary).encode(errors="replace")),
-        )
-        folder = Path(folder).expanduser()
-        write_folder(folder, dict(zip(file_names(format), writers, strict=True)), self._source)
-        return [folder / name for name in file_names(format)]
-
-    def _labelled(self) -> Table:
-        """Return the table with our columns added. Columns of the input with the same names give way."""
-        own = [f"{name}_input" if is_added(fold(name)) else name for name in self._table.names]
+    def _files(self, format: Format) -> Mapping[str, Writer]:
         names = np.array([*self.names, ""], TEXT)[self.labels]
-        added = [self.labels, names, self.confidence.round(3), self.outliers.astype(np.intp)]
+        columns = [self.labels, names, self.confidence.round(3), self.outliers.astype(np.intp)]
         parts = [] if self.memberships is None else list(self.memberships.T.round(4))
-        header = distinct_names([*own, *ADDED_COLUMNS, *(f"membership_{i}" for i in range(len(parts)))])[0]
-        return Table(header, [*self._table.cells, *added, *parts], self._table.lines)
-
-    def _json(self) -> str:
-        """Indent everything but the map's thousands of points."""
-        text = json.dumps(self.summary | {"map": None}, ensure_ascii=False, indent=2)
-        return (
-            text.replace('\n  "map": null', f'\n  "map": {json.dumps(self.summary["map"], ensure_ascii=False)}') + "\n"
-        )
-
-    def __repr__(self) -> str:
-        lines = [f"{c['cluster']:>3} {c['size']:>9,}  {c['name']}" for c in self.summary["clusters"]]
-        return "\n".join([self.summary["headline"][0], *lines])
-
-    def _repr_html_(self) -> str:
-        page = html.escape(render(self.summary))
-        return (
-            f'<iframe sandbox="allow-scripts" style="width: 100%; height: 720px; border: 0" srcdoc="{page}"></iframe>'
-        )
+        added = dict(zip(ADDED_COLUMNS, columns, strict=True)) | {f"membership_{i}": p for i, p in enumerate(parts)}
+        return labels_file(self._table, added, format)

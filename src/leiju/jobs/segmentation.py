@@ -1,8 +1,6 @@
 """The main job: from a table to named segments."""
 
-import math
 import os
-import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,7 +23,9 @@ from leiju.files.table import Table
 from leiju.jobs.findings import Findings
 from leiju.jobs.fitting import Fit, fit_segments
 from leiju.jobs.options import Options
+from leiju.jobs.outcome import as_plain, paths_among
 from leiju.jobs.result import ADDED_COLUMNS, Result, is_added
+from leiju.jobs.settings import language_of
 from leiju.notes import InputError, Language, Note, Progress
 from leiju.report.wording import headline, reasons
 
@@ -69,7 +69,7 @@ def cluster(table: Any, *, progress: Progress | None = None, **options: Any) -> 
     settings, tell = Options.from_python(options), progress or (lambda note: None)
     tell(Note("Reading the table", "读取表格"))
     cells = read_table(table, settings)
-    settings = replace(settings, lang=settings.lang or _language(cells.names))
+    settings = replace(settings, lang=settings.lang or language_of(cells.names))
     tell(Note("Preparing the columns", "整理各列"))
     roles = _roles(cells, settings)
     settings = settings.suited_to(only_categories=all(role.column.kind == "text" for role in roles if role.used))
@@ -102,14 +102,7 @@ def cluster(table: Any, *, progress: Progress | None = None, **options: Any) -> 
     outliers[aside] = True
     per_row = spread(fit.labels, -1), spread(findings.confidence, np.nan), outliers
     memberships = None if fit.memberships is None else spread(fit.memberships, np.nan)
-    return Result(
-        *per_row, memberships, summary, preparation, cells, Path(path).expanduser().absolute() if path else None
-    )
-
-
-def _language(names: Sequence[str]) -> Language:
-    chinese = sum(bool(re.search("[\u4e00-\u9fff]", name)) for name in names)
-    return "zh" if chinese >= len(names) / 3 and not re.search("[\u3040-\u30ff]", "".join(names)) else "en"
+    return Result(*per_row, memberships, preparation, cells, summary=summary, sources=paths_among(table))
 
 
 def _roles(table: Table, options: Options) -> list[Role]:
@@ -138,7 +131,7 @@ def _summary(
     path: str | None, table: Table, roles: Sequence[Role], options: Options, fit: Fit, findings: Findings
 ) -> dict[str, Any]:
     choice, lang, preparation = fit.choice, findings.lang, findings.preparation
-    summary = _plain(
+    summary = as_plain(
         {
             "leiju": version("leiju"),
             "source": (path and path != "-" and Path(path).name) or None,
@@ -176,7 +169,7 @@ def _summary(
             "columns": [_treatment(role, preparation, options, lang) for role in roles],
             "components": None if preparation.components is None else preparation.components.shape[1],
             "seed": options.seed,
-            "command": options.command(path),
+            "command": options.command("cluster", "leiju.cluster", [path] if path else []),
             "map": findings.map(options.seed),
         }
     )
@@ -194,14 +187,3 @@ def _treatment(role: Role, preparation: Preparation, options: Options, lang: Lan
         "weight": step and step.weight,
         "notes": [note.say(lang) for note in notes],
     }
-
-
-def _plain(value: Any) -> Any:
-    """Turn NumPy's types into JSON's, with None for NaN."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

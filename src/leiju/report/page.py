@@ -1,38 +1,25 @@
 """Render a summary as one page that works offline."""
 
 import re
+from collections.abc import Mapping
+from importlib.metadata import version
 from importlib.resources import files
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from leiju.notes import Note
-from leiju.plot import figures, trees
-from leiju.report.wording import steadiness
+from leiju.plot.figures import Spec, Summary, colour
 
 
-def render(summary: figures.Summary) -> str:
-    lang = summary["lang"]
+def render(template: str, summary: Summary, charts: Mapping[str, Spec], **more: Any) -> str:
+    """Fill a template that extends base.html. `charts` are Plotly specifications by the id of their place."""
     pages = Environment(loader=PackageLoader("leiju.report"), autoescape=True, undefined=StrictUndefined)
     pages.filters |= {"percent": _percent, "thousands": "{:,}".format, "breakable": _breakable, "options": _options}
-    charts = {
-        "map": figures.scatter(summary),
-        "profile": figures.profile(summary),
-        "drivers": figures.drivers(summary),
-        "silhouettes": figures.curve(summary, "silhouettes"),
-        "sses": figures.curve(summary, "sses"),
-    }
-    if summary["tree"]:
-        charts["tree"] = trees.dendrogram(summary["tree"], lang)
-    charts["map"]["layout"]["showlegend"] = False  # The page has its own, which wraps on a phone.
-    return pages.get_template("cluster.html").render(
-        summary,
-        t=lambda en, zh: Note(en, zh).say(lang),
-        steadiness=lambda value: steadiness(value).say(lang),
-        colour=figures.colour,
-        charts=charts,
-        plotly=Markup(files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")),
-    )
+    pages.globals |= {"t": lambda en, zh: Note(en, zh).say(summary["lang"]), "colour": colour, "charts": charts}
+    script = files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8") if charts else ""
+    return pages.get_template(template).render(summary, plotly=Markup(script), leiju=version("leiju"), **more)
 
 
 def _breakable(name: str) -> Markup:

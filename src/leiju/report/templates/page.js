@@ -10,7 +10,7 @@ for (const [id, chart] of Object.entries(charts)) {
 }
 
 // On a touch screen a drag should scroll the page, not zoom the map.
-if (matchMedia("(pointer: coarse)").matches) Plotly.relayout("map", { dragmode: false });
+if (charts.map && matchMedia("(pointer: coarse)").matches) Plotly.relayout("map", { dragmode: false });
 
 document.querySelectorAll(".legend button").forEach((button, trace) => {
   button.addEventListener("click", () => {
