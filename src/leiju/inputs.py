@@ -6,9 +6,10 @@ from inspect import signature
 from typing import Any, ClassVar, Literal, TypeVar, cast
 
 import numpy as np
+from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import assert_all_finite, check_array, check_random_state
+from sklearn.utils import _safe_indexing, assert_all_finite, check_array, check_random_state
 from sklearn.utils._param_validation import validate_parameter_constraints
 from sklearn.utils.validation import _check_sample_weight, validate_data
 
@@ -16,6 +17,7 @@ from leiju.kernels.threads import run_spans, spans
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _CSR = (sparse.csr_array, sparse.csr_matrix)
+_SLABS, _FEWEST_CELLS_FOR_SLABS = 4, 2**20
 Fit = TypeVar("Fit", bound=Callable[..., Any])
 
 AcceptSparse = bool | Literal["raw"]
@@ -27,9 +29,11 @@ def _is_plain(X: Any) -> bool:
 
 
 def _in_c_order(X: NDArray[Any]) -> NDArray[Any]:
-    if X.flags.c_contiguous:
-        return X
-    copy, stretch = np.empty(X.shape, X.dtype), 32_000 // X.shape[1] + 16
+    return X if X.flags.c_contiguous else _copy_into(np.empty(X.shape, X.dtype), X)
+
+
+def _copy_into(copy: NDArray[Any], X: NDArray[Any]) -> NDArray[Any]:
+    stretch = 32_000 // X.shape[1] + 16
 
     def transpose(start: int, stop: int) -> None:
         for first in range(start, stop, stretch):  # Each stretch stays in the cache.
@@ -37,6 +41,24 @@ def _in_c_order(X: NDArray[Any]) -> NDArray[Any]:
 
     run_spans(transpose, spans(len(X), X.shape[1], stretch))
     return copy
+
+
+def _is_large_table(X: Any) -> bool:
+    frame = is_polars_dataframe(X) or (is_pandas_dataframe(X) and not hasattr(X, "sparse"))
+    table = frame or (type(X) is np.ndarray and X.ndim == 2 and not X.flags.c_contiguous)
+    return table and len(X) > _SLABS and X.shape[0] * X.shape[1] > _FEWEST_CELLS_FOR_SLABS
+
+
+def _by_slabs(X: Any, rules: dict[str, Any]) -> NDArray[Any]:
+    """Converted whole, a table of separate columns would be copied twice: into one array, and then into C order."""
+    size, copy = -(-len(X) // _SLABS), None
+    for first in range(0, len(X), size):
+        slab = check_array(_safe_indexing(X, slice(first, first + size)), **rules)
+        if copy is None:
+            copy = np.empty(X.shape, slab.dtype)
+        _copy_into(copy[first : first + size], slab)
+        del slab
+    return cast(NDArray[Any], copy)
 
 
 def as_matrix(X: Any, estimator: Any = None, *, reset: bool = True, accept_sparse: AcceptSparse = False) -> Any:
@@ -53,7 +75,17 @@ def as_matrix(X: Any, estimator: Any = None, *, reset: bool = True, accept_spars
             return X if plain_csr else _in_c_order(X)
     if isinstance(X, np.ma.MaskedArray):  # Masked cells are gaps, whatever lies under the mask.
         X = np.ma.filled(X if X.dtype in _FLOATS else X.astype(np.float64), np.nan)
-    rules = {"accept_sparse": accept_sparse and "csr", "dtype": list(_FLOATS), "ensure_all_finite": False}
+    rules: dict[str, Any] = {
+        "accept_sparse": accept_sparse and "csr",
+        "dtype": list(_FLOATS),
+        "ensure_all_finite": False,
+    }
+    if is_polars_dataframe(X) and set(map(str, X.dtypes)) == {"Float32"}:  # Else scikit-learn would double its size.
+        rules["dtype"] = np.float32
+    if _is_large_table(X):
+        if estimator is not None:
+            validate_data(estimator, X, reset=reset, skip_check_array=True)
+        return _by_slabs(X, rules)
     X = check_array(X, **rules) if estimator is None else validate_data(estimator, X, reset=reset, **rules)
     if not sparse.issparse(X):
         return _in_c_order(X)

@@ -7,6 +7,7 @@ from naive import kmeans as naive
 from leiju.backends.local.bounds import Bounds
 from leiju.backends.local.cells import Cells
 from leiju.backends.local.dense import DenseRows
+from leiju.centroid.runs import default_run
 from leiju.centroid.seeding import plusplus
 
 PATHS = {
@@ -52,6 +53,33 @@ def test_every_step_gives_the_nearest_centre_and_true_means(path, kind):
         centres = np.round(tally.centres * 2) / 2 if kind == "grid" else tally.centres
     assert type(rows.sweeper) is (Cells if "cells" in path else Bounds)
     assert (getattr(rows.sweeper, "groups", None) is not None) == ("groups" in path)
+
+
+@pytest.mark.parametrize(("columns", "k", "spherical"), [(70, 20, False), (128, 100, False), (200, 100, True)])
+def test_rows_that_the_lattice_has_no_room_for_get_the_same_answers(monkeypatch, columns, k, spherical):
+    monkeypatch.setattr("leiju.backends.local.lattice._ALWAYS_HELD", 0)
+    monkeypatch.setattr("leiju.backends.local.lattice._STRETCH_WORDS", 1)
+    rng, results = np.random.default_rng(0), []
+    X = (rng.normal(size=(9001, columns)) + rng.normal(size=(9, columns))[rng.integers(9, size=9001)]).astype("f4")
+    weights = rng.choice([0.0, 1, 2], len(X))
+    for held in (len(X), 5 * 1024, 0):
+        rows = DenseRows(X, weights, spherical)
+        rows.lattice._held, rows.lattice._allowance = (len(X), 0) if held == 0 else (held, np.inf)
+        run = default_run(rows, k, np.random.RandomState(0))
+        results.append((run.labels.tobytes(), run.fit.centres.tobytes()))
+        assert len(rows.lattice._words) == held
+    assert results[0] == results[1] == results[2]
+
+
+def test_the_lattice_gives_up_rows_as_the_centres_grow_in_number(monkeypatch):
+    monkeypatch.setattr("leiju.backends.local.lattice._ALWAYS_HELD", 0)
+    X, held = np.random.default_rng(0).normal(size=(30_000, 200)).astype("f4"), []
+    rows = DenseRows(X, copied=True)
+    for k in (3, 100):
+        rows.assign(rows.place(X[:k]))
+        held.append(len(rows.lattice._words))
+        np.testing.assert_array_equal(rows.labels(), DenseRows(X).nearest(rows.centres))
+    assert len(X) > held[0] > held[1] > 0
 
 
 @pytest.mark.parametrize(("n", "columns", "k"), [(600_000, 2, 5), (70_000, 8, 20), (6000, 300, 200)])

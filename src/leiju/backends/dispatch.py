@@ -24,15 +24,15 @@ def for_gpu(X: Any) -> bool:
     return isinstance(X, GpuInput)
 
 
-def open_rows(X: Any, weights: Floats | None = None, *, spherical: bool = False) -> Rows:
-    """Rows for k-means, from what `read_matrix` returned."""
+def open_rows(X: Any, weights: Floats | None = None, *, spherical: bool = False, copied: bool = False) -> Rows:
+    """Rows for k-means, from what `read_matrix` returned. `copied` says that it had to copy its input."""
     if for_gpu(X):
         return X.rows(weights, spherical)
     if issparse(X):
         from leiju.backends.local.sparse import SparseRows
 
         return SparseRows(X, weights, spherical)
-    return DenseRows(X, weights, spherical)
+    return DenseRows(X, weights, spherical, copied)
 
 
 def open_index(pairs: Any, gpu: str | None) -> Any:

@@ -11,14 +11,15 @@ from leiju.backends.interface import Floats, Rows
 
 
 class Dataset(NamedTuple):
-    """`X` is what `leiju.backends.dispatch.read_matrix` returned."""
+    """`X` is what `leiju.backends.dispatch.read_matrix` returned, and `copied` says that it had to copy its input."""
 
     X: Any
     weights: Floats | None
     spherical: bool
+    copied: bool = False
 
     def rows(self) -> Rows:
-        return open_rows(self.X, self.weights, spherical=self.spherical)
+        return open_rows(self.X, self.weights, spherical=self.spherical, copied=self.copied)
 
     def on_host(self) -> Any:
         return on_host(self.X.values) if for_gpu(self.X) else self.X

@@ -272,8 +272,9 @@ class KMeans(MeansModel):
             raise ValueError('refine="thorough" renumbers the clusters, so it cannot be used with seed_labels.')
 
     def _dataset(self, X: Any, sample_weight: Any = None, *, reset: bool = False) -> Dataset:
-        X = self._matrix(X, reset=reset)
-        return Dataset(X, as_weights(on_host(sample_weight), X.shape[0]), self.metric == "cosine")
+        given, X = X, self._matrix(X, reset=reset)
+        copied = X is not given and type(X) is np.ndarray and X.flags.owndata
+        return Dataset(X, as_weights(on_host(sample_weight), X.shape[0]), self.metric == "cosine", copied)
 
     def _recipe(self) -> Recipe:
         effort = THOROUGH if self.refine == "thorough" else QUICK if self.refine and not self._given_centres() else None

@@ -60,26 +60,33 @@ def _suits_matrix(k: int, columns: int) -> bool:
     return k * k * columns > 1e6 and k < 16 * columns
 
 
+def _breathe(
+    rows: Rows, census: Census, chosen: NDArray[np.intp], random: np.random.Generator, brief: StopRule
+) -> Fit | None:
+    lloyd(rows, rows.place(split(census, chosen, random)), brief)
+    centres = merge(rows.census(), chosen)
+    return None if centres is None else lloyd(rows, rows.place(centres), brief)
+
+
 def refine(rows: Rows, fit: Fit, stop: StopRule, effort: Effort, history: list[Step] | None = None) -> Fit:
     """A fit whose SSE is no higher. The rows are assigned to the given centres before, and to those returned after."""
-    best, census, random = fit, rows.census(), np.random.default_rng(0)
+    best, census, random = fit.tally, rows.census(), np.random.default_rng(0)
     k = len(census.weights)
     depth, failures = max(k // 2, 3) if k > 1 else 0, 0
     while depth >= effort.shallowest and (loose := np.count_nonzero(census.scatters)):
         looseness = census.scatters * random.random(k) if failures else census.scatters
         chosen = (-looseness).argsort(kind="stable")[: min(depth, loose)]
         brief, gain = StopRule(stop.max_iter, sse_tol=effort.settled * len(chosen) / k), 0.0
-        lloyd(rows, rows.place(split(census, chosen, random)), brief)
-        if (centres := merge(rows.census(), chosen)) is not None:
-            trial = lloyd(rows, rows.place(centres), brief)
-            if (gain := 1 - trial.tally.cost / best.tally.cost) > 1e-9:
-                best, census = trial, rows.census()
-                if history is not None:
-                    history.append(Step(rows.fetch(best.centres), best.tally.cost))
+        trial = _breathe(rows, census, chosen, random, brief)
+        if trial and (gain := 1 - trial.tally.cost / best.cost) > 1e-9:
+            best, census = trial.tally, rows.census()
+            if history is not None:
+                history.append(Step(rows.fetch(trial.centres), best.cost))
+        del trial  # Wide centres are a large part of a fit's memory.
         failures = 0 if gain * k > effort.worthwhile * depth else failures + 1
         if failures == effort.patience:
             depth, failures = depth // 2, 0
-    if best is fit:
+    if best is fit.tally:
         rows.assign(fit.centres)
         return fit
-    return lloyd(rows, best.tally.centres, stop, history)
+    return lloyd(rows, best.centres, stop, history)

@@ -22,9 +22,14 @@ _NOTHING = read_only(np.empty(0))
 
 
 class DenseRows:
-    """Implements `leiju.backends.interface.Rows` for a C-ordered float32 or float64 array."""
+    """Implements `leiju.backends.interface.Rows` for a C-ordered float32 or float64 array.
 
-    def __init__(self, X: NDArray[Any], weights: Floats | None = None, spherical: bool = False) -> None:
+    `copied` says that it is a copy of the input, which leaves less memory for the rest.
+    """
+
+    def __init__(
+        self, X: NDArray[Any], weights: Floats | None = None, spherical: bool = False, copied: bool = False
+    ) -> None:
         self.shape, self.spherical, values, scales = (X.shape[0], X.shape[1]), spherical, read_only(X), _NOTHING
         if spherical:
             scales = np.empty(len(X))
@@ -33,7 +38,7 @@ class DenseRows:
                 weights = (scales != 0) * (1.0 if weights is None else weights)
         self._weights = weights
         self.points = Points(values, read_only(scales), _NOTHING if weights is None else read_only(weights))
-        self.lattice, self.centres = Lattice(self.points), np.empty((0, X.shape[1]))
+        self.lattice, self.centres = Lattice(self.points, copied), np.empty((0, X.shape[1]))
 
     def weights(self) -> Floats | None:
         return self._weights

@@ -53,7 +53,7 @@ class Ledger:
         return Tally(self.means, shift, moved if before == len(centres) else self.counted, cost, empty)
 
     def census(self) -> Census:
-        return Census(self.figures[0].copy(), self.means.copy(), self.figures[1].copy())
+        return Census(self.figures[0].copy(), self.means, self.figures[1].copy())
 
     def _resize(self, centres: Floats) -> None:
         """Keep the sums of the clusters whose numbers remain. All rows of the others are about to move."""

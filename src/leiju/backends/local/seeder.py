@@ -1,12 +1,13 @@
 """Seeding on rows in memory."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends.interface import Floats, NotFiniteError, Trial
-from leiju.backends.local.lattice import Lattice
+from leiju.backends.local.lattice import Lattice, Words, points_from
 from leiju.kernels.assign.panels import empty_panels, lay_out
 from leiju.kernels.assign.seeds import TRIALS, Closest, add_seed, draw_rows, line_up, try_candidates
 from leiju.kernels.assign.shortlist import bound_gains
@@ -89,11 +90,17 @@ class DenseSeeder(LocalSeeder):
 
     def _shortlist(self, safe: Floats, flags: NDArray[np.uint8]) -> int:
         """As bits, the lined-up candidates that may have the greatest gain."""
-        columns, (frame, words) = self.points.values.shape[1], (self.lattice.frame, self.lattice.words)
+        columns, frame = self.points.values.shape[1], self.lattice.frame
         panels = empty_panels(np.arange(TRIALS), columns)
         error = lay_out(np.ascontiguousarray(self.lineup[:columns].T), frame, panels)
-        shared = self.points, self.closest, words, panels, frame.scale, error, safe, flags, self.results
-        run_spans(bound_gains, self.tasks, *shared)
+
+        def given(first: int, words: Words) -> tuple[Any, ...]:
+            (distances, owners, totals), block = self.closest, first // BLOCK
+            closest, screen = Closest(distances[first:], owners[first:], totals[block:]), (panels, frame.scale, error)
+            return points_from(self.points, first), closest, words, *screen, safe, flags[first:], self.results[block:]
+
+        self.lattice.make_room(16 * len(flags) + 3 * self.seeds.nbytes)  # The seeds may be about to double.
+        self.lattice.run(bound_gains, self.tasks, given)
         least, most = np.add.reduce(self.results)
         return int(np.packbits(most >= least.max() * (1 - 1e-9), bitorder="little")[0])
 
