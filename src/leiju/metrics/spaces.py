@@ -91,7 +91,7 @@ def _refuse_lookalikes(matrix: Any) -> None:
     """Two common mistakes that the first row and column give away."""
     if sparse.issparse(matrix):
         return
-    if matrix[0, 0] == matrix[0].max() > matrix[0].min() and matrix.diagonal().all():
+    if matrix[0, 0] == matrix[0].max() > matrix[0].min() and matrix.diagonal().all() and np.triu(matrix, 1).any():
         raise ValueError("The precomputed matrix is largest on its diagonal, so it holds similarities, not distances.")
     if not matrix[0].any() and matrix[:, 0].any():
         raise ValueError("The precomputed matrix has only its lower triangle. Add its transpose to it.")

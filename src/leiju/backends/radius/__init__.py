@@ -1,0 +1,1 @@
+"""Back ends for the questions of density clustering, which `interface` lists."""

@@ -1,0 +1,84 @@
+"""The walk that puts a question to all references within a limit of some queries, and stores no neighbourhood."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leiju.kernels.compiler import kernel
+from leiju.kernels.distances import Distance
+from leiju.kernels.kdtree import LEAF, MOST_LEVELS, Tree, box_keys
+from leiju.kernels.memory import load, load_one, scratch, store
+from leiju.kernels.radius.questions import Lanes, close_lanes, meet, open_lanes, wanted
+from leiju.kernels.radius.screen import Screen, fill_screened, pack_screen, set_floors
+from leiju.kernels.tiles import WIDTH, fill_keys, pack
+from leiju.kernels.vectors import bits, lowest_bit, splat
+
+
+@kernel
+def walk(
+    chosen: NDArray[np.intp],
+    question: Any,
+    distance: Distance,
+    limit: float,
+    queries: Any,
+    references: Any,
+    tree: Tree | None,
+    screen: Screen | None,
+    panel: Any,
+    lanes: Lanes,
+    stretch: int,
+    budget: int,
+) -> None:
+    """Answer the chosen queries, a panel at a time. A panel gives up once it has met more than `budget` references.
+
+    With a tree, whose rows the references must be, nearer nodes come first, and a node is passed over if its box is
+    beyond the limit of every lane that wants it. Nodes of at most `stretch` rows are not opened but scanned.
+    """
+    stack = scratch(MOST_LEVELS, np.intp)
+    for head in range(0, len(chosen), WIDTH):
+        count = min(WIDTH, len(chosen) - head)
+        for place in range(count):
+            panel.numbers[place] = chosen[head + place]
+        pack(distance, panel, queries, count)
+        store(lanes.limits, 0, splat(limit, WIDTH))
+        open_lanes(question, lanes, panel.numbers)
+        if screen is not None:
+            pack_screen(screen, panel.numbers)
+            set_floors(screen, load(lanes.limits, 0, WIDTH))
+        stack[0], depth, met = 0, 1, 0
+        while depth and met <= budget:
+            depth -= 1
+            start, stop, needy = 0, references.shape[0], -1
+            if tree is not None:
+                node = load_one(stack, depth)
+                start, stop = load_one(tree.starts, node), load_one(tree.stops, node)
+                needy = wanted(question, lanes, panel.numbers, start, stop)
+                if needy:
+                    needy &= bits(box_keys(distance, tree, node, panel.values) <= load(lanes.limits, 0, WIDTH))
+                if not needy:
+                    continue
+                if stop - start > stretch:
+                    right = load_one(tree.rights, node)
+                    value = load_one(panel.values, (load_one(tree.columns, node), lowest_bit(needy)))
+                    near = right if value > load_one(tree.cuts, node) else node + 1
+                    stack[depth], stack[depth + 1] = node + 1 + right - near, near
+                    depth += 2
+                    continue
+            for first in range(start, stop, LEAF):
+                last = min(first + LEAF, stop)
+                eager = needy if last - first == stop - start else wanted(question, lanes, panel.numbers, first, last)
+                if not eager & needy:
+                    continue
+                if screen is None:
+                    count = fill_keys(distance, panel, references, first, last)
+                else:
+                    count = fill_screened(screen, distance, panel, queries, references, first, last, eager & needy)
+                if count:
+                    meet(question, lanes, panel.tile, first, count)
+                    if screen is not None:
+                        set_floors(screen, load(lanes.limits, 0, WIDTH))
+                met += LEAF
+                if met > budget:
+                    break
+        close_lanes(question, lanes, panel.numbers, met <= budget)
