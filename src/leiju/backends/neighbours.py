@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends.pairs import Pairs, for_kernels
-from leiju.kernels.distances import BOXED, SQUARES
+from leiju.kernels.distances import BOXED, SQUARES, Distance
 from leiju.kernels.kdtree import Tree, build_tree
 from leiju.kernels.lattice import BEYOND, RADIUS, encode_rows, frame_for, row_error, word_count
 from leiju.kernels.memory import read_only
 from leiju.kernels.points import Points
+from leiju.kernels.search.keys import find_keys
 from leiju.kernels.search.screen import LANES, Encoded, Sieve, search_screened
 from leiju.kernels.search.shortlist import NOBODY, Neighbours, Shortlist, finish_keys
 from leiju.kernels.search.walks import find_homes, search_all, search_tree, sort_by_home
@@ -116,17 +117,49 @@ def _search_all(pairs: Pairs, chosen: Numbers, found: Neighbours) -> None:
     pairs.run(search, spans(len(chosen), len(numbers) * pairs.cycles() + 100 * k, WIDTH))
 
 
+def tree_for(pairs: Pairs) -> Tree | None:
+    """The kd-tree of the references, if one can help."""
+    rows, (count, columns) = pairs.references, pairs.references.shape
+    boxed = isinstance(rows, np.ndarray) and isinstance(pairs.distance, BOXED)
+    return build_tree(rows) if boxed and count >= _FEWEST_FOR_TREE and columns in _TREE_COLUMNS else None
+
+
+def distances_of(distance: Distance, keys: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The distances of some keys."""
+    values = np.array(keys, order="C")
+    run_spans(finish_keys, spans(values.size, 2, WIDTH), distance, values.reshape(-1, 1))
+    return values
+
+
+def keys_of(distance: Distance, values: NDArray[np.float64], divisor: float = 1.0) -> NDArray[np.float64]:
+    """The keys that compare with those of pairs as some values do with the pairs' distances over `divisor`."""
+    keys = np.array(values)
+    run_spans(find_keys, spans(len(keys), 200, WIDTH), distance, divisor, keys)
+    return keys
+
+
 class NeighbourIndex:
     """What speeds up searches among some references: a kd-tree for few columns, a screen for many, or neither."""
 
-    def __init__(self, pairs: Pairs) -> None:
+    def __init__(self, pairs: Pairs, tree: Tree | None = None) -> None:
         rows, (count, columns) = pairs.references, pairs.references.shape
-        dense = isinstance(rows, np.ndarray)
-        boxed, squares = dense and isinstance(pairs.distance, BOXED), dense and isinstance(pairs.distance, SQUARES)
-        self.tree = build_tree(rows) if boxed and count >= _FEWEST_FOR_TREE and columns in _TREE_COLUMNS else None
+        squares = isinstance(rows, np.ndarray) and isinstance(pairs.distance, SQUARES)
+        self.tree = tree or tree_for(pairs)
         self.lattice = (
             _Lattice(rows) if squares and count >= _FEWEST_FOR_LATTICE and columns in _LATTICE_COLUMNS else None
         )
+
+    @classmethod
+    def in_own_order(cls, pairs: Pairs) -> tuple["NeighbourIndex", Pairs, Numbers | None]:
+        """An index, and the references against themselves in the order that suits it, with their former numbers.
+
+        Near rows then lie near in memory, and so does all that is found about them. None means the given order.
+        """
+        tree = tree_for(pairs)
+        if tree is None:
+            return cls(pairs), pairs, None
+        pairs = pairs._replace(queries=tree.rows, references=tree.rows)
+        return cls(pairs, tree._replace(order=np.arange(len(tree.order)), earliest=tree.starts)), pairs, tree.order
 
     def by_keys(self, pairs: Pairs, k: int) -> Neighbours:
         """Like `nearest`, with keys in place of distances."""
@@ -159,3 +192,17 @@ class NeighbourIndex:
             raise ValueError(f"Row {query} has a defined distance to fewer than {k} rows: it has too many gaps.")
         run_spans(finish_keys, spans(found.distances.size, 2, WIDTH), pairs.distance, found.distances)
         return found
+
+
+class LazyIndex:
+    """A place in a fitted model for an index, which is built when first needed and is never saved."""
+
+    _index: NeighbourIndex | None = None
+
+    def over(self, pairs: Pairs) -> NeighbourIndex:
+        """The index of `pairs.references`, which are the same at every call."""
+        self._index = self._index or NeighbourIndex(pairs)
+        return self._index
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {}

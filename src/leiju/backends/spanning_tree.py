@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from leiju.backends.neighbours import NeighbourIndex
+from leiju.backends.distinct import among
+from leiju.backends.neighbours import NeighbourIndex, distances_of, tree_for
 from leiju.backends.pairs import Pairs, for_kernels
+from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.kdtree import Tree
 from leiju.kernels.memory import read_only
 from leiju.kernels.merging import boruvka
@@ -17,16 +19,19 @@ from leiju.kernels.merging.triangle import STEP, Roster, Triangle
 from leiju.kernels.merging.walk import least_by_node, likely_met
 from leiju.kernels.search.shortlist import NOBODY, Neighbours, finish_keys
 from leiju.kernels.threads import run_spans, spans
-from leiju.kernels.tiles import WIDTH, new_panel
+from leiju.kernels.tiles import DEPTH, WIDTH, new_panel
 from leiju.kernels.union_find import number_sets
 
 Floats = NDArray[np.float64]
+Numbers = NDArray[np.intp]
+Search = Callable[[Forest], None]
 
 NO_DISTANCE = "Some rows have no finite distance between them: they have too many gaps, or values that overflow."
 ENTRIES_A_CALL = 10_000_000
 
 _MOST_COLUMNS_UNLISTED = 4  # Up to here, a search of the kd-tree costs less than keeping lists of neighbours.
 _LISTED = 8
+_FEWEST_SORTED = 256
 _NO_LISTS = Neighbours(np.empty((0, 0)), np.empty((0, 0), np.intp))
 
 
@@ -52,7 +57,7 @@ class Edges(NamedTuple):
         return Edges(self.ends.take(order.take(exact), axis=0), lengths.take(exact))
 
 
-def _grow(cores: Floats, known: Neighbours, search: Callable[[Forest], object]) -> Edges:
+def _grow(cores: Floats, known: Neighbours, search: Search) -> Edges:
     """Boruvka's rounds. `search` gives a partner to every row that might hold its component's shortest edge."""
     size = count = len(cores)
     forest = Forest(np.arange(size), cores, cores.copy(), np.full(size, -1), np.empty(size))
@@ -71,19 +76,12 @@ def _grow(cores: Floats, known: Neighbours, search: Callable[[Forest], object]) 
     return edges
 
 
-def _in_tree(pairs: Pairs, tree: Tree, cores: Floats, known: Neighbours) -> Edges:
+def _tree_search(pairs: Pairs, tree: Tree, cores: Floats) -> Search:
     """Rows go by their places in the tree, so that near rows are near in memory."""
-    size, columns = tree.rows.shape
     nodes = Nodes(np.empty(len(tree.starts), np.intp), np.zeros(len(tree.starts)))
     if cores.any():
-        cores = cores.take(tree.order)
         least_by_node(tree, cores, nodes.cores)
-    if known.numbers.size:
-        places = np.empty(size, np.intp)
-        places[tree.order] = np.arange(size)
-        known = Neighbours(known.distances.take(tree.order, axis=0), known.numbers.take(tree.order, axis=0))
-        run_spans(boruvka.renumber, spans(known.numbers.size, 4), known.numbers.reshape(-1), places)
-    tasks = spans(size, likely_met(size, columns) * pairs.cycles(), WIDTH)
+    tasks = spans(len(cores), likely_met(*tree.rows.shape) * pairs.cycles(), WIDTH)
 
     def search(forest: Forest) -> None:
         boruvka.mark_nodes(tree, forest.components, nodes.components)
@@ -91,18 +89,45 @@ def _in_tree(pairs: Pairs, tree: Tree, cores: Floats, known: Neighbours) -> Edge
             lambda *span: boruvka.search_nodes(*span, pairs.distance, new_panel(tree.rows), tree, nodes, forest), tasks
         )
 
-    edges = _grow(cores, known, search)
-    run_spans(boruvka.renumber, spans(edges.ends.size, 2), edges.ends.reshape(-1), tree.order.copy())
+    return search
+
+
+def _tile_search(pairs: Pairs, cores: Floats) -> Search:
+    rows, tasks = for_kernels(pairs.references), spans(len(cores), len(cores) * pairs.cycles(), WIDTH)
+    tiles = np.minimum.accumulate(cores[::-1])[::-1][::DEPTH].copy()
+
+    def search(forest: Forest) -> None:
+        pairs.run(lambda *span: boruvka.search_rows(*span, pairs.distance, new_panel(rows), rows, tiles, forest), tasks)
+
+    return search
+
+
+def _renumbered(known: Neighbours, order: Numbers) -> Neighbours:
+    if not known.numbers.size:
+        return known
+    places = np.empty(len(order), np.intp)
+    places[order] = np.arange(len(order))
+    known = Neighbours(known.distances.take(order, axis=0), known.numbers.take(order, axis=0))
+    run_spans(boruvka.renumber, spans(known.numbers.size, 4), known.numbers.reshape(-1), places)
+    return known
+
+
+def _in_tree(pairs: Pairs, tree: Tree, cores: Floats, known: Neighbours) -> Edges:
+    if tree.rows is pairs.references:
+        return _grow(cores, known, _tree_search(pairs, tree.frozen(), cores))
+    cores = cores.take(tree.order) if cores.any() else cores
+    edges = _grow(cores, _renumbered(known, tree.order), _tree_search(pairs, tree.frozen(), cores))
+    run_spans(boruvka.renumber, spans(edges.ends.size, 2), edges.ends.reshape(-1), tree.order)
     return edges
 
 
 def _in_tiles(pairs: Pairs, cores: Floats, known: Neighbours) -> Edges:
-    rows, tasks = for_kernels(pairs.references), spans(len(cores), len(cores) * pairs.cycles(), WIDTH)
-
-    def search(forest: Forest) -> None:
-        pairs.run(lambda *span: boruvka.search_rows(*span, pairs.distance, new_panel(rows), rows, forest), tasks)
-
-    return _grow(cores, known, search)
+    """With the rows in order of their cores, a search can stop early."""
+    if not cores.any() or len(cores) < _FEWEST_SORTED or isinstance(pairs.distance, Precomputed):
+        return _grow(cores, known, _tile_search(pairs, cores))
+    order = cores.argsort(kind="stable")
+    ends, keys = _grow(cores[order], _renumbered(known, order), _tile_search(among(pairs, order), cores[order]))
+    return Edges(order.take(ends), keys)
 
 
 def spanning_tree(
@@ -120,9 +145,28 @@ def spanning_tree(
     if known is None or known.numbers[:, -1].max() == NOBODY:
         known = _NO_LISTS
     cores = np.zeros(size) if cores is None else np.array(cores, np.float64)
-    edges = _in_tiles(pairs, cores, known) if index.tree is None else _in_tree(pairs, index.tree.frozen(), cores, known)
+    edges = _in_tiles(pairs, cores, known) if index.tree is None else _in_tree(pairs, index.tree, cores, known)
     run_spans(finish_keys, spans(size - 1, 2, WIDTH), pairs.distance, edges.lengths.reshape(-1, 1))
     return edges.sorted()
+
+
+def spanning_tree_by_rank(pairs: Pairs, cores: Floats) -> Edges:
+    """The one tree in which ties go to the edge of the lowest ends, in no order. Cores are keys; it is best if they rise."""
+    ends, keys = _grow(cores, _NO_LISTS, _tile_search(pairs, cores))
+    return Edges(ends, distances_of(pairs.distance, keys))
+
+
+def shortest_exits(pairs: Pairs, cores: Floats, groups: Numbers) -> Floats:
+    """For each group of rows, numbered from 0, the length of its shortest edge to another. Cores are keys."""
+    tree, size = tree_for(pairs), len(cores)
+    order = cores.argsort() if tree is None else tree.order
+    cores, limits = cores.take(order), np.full(groups.max() + 1, np.inf)
+    forest = Forest(groups.take(order), cores, cores.copy(), np.full(size, -1), limits.copy())
+    (_tile_search(among(pairs, order), cores) if tree is None else _tree_search(pairs, tree.frozen(), cores))(forest)
+    np.minimum.at(limits, forest.components, np.where(forest.partners >= 0, forest.keys, np.inf))
+    if limits.max() == np.inf:
+        raise ValueError(NO_DISTANCE)
+    return distances_of(pairs.distance, limits)
 
 
 def in_batches(size: int, batch: int, make: Callable[..., int], *state: Any) -> Edges:

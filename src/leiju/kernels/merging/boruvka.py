@@ -4,7 +4,7 @@ An edge's key is the greatest of the pair's own key and the two rows' cores. A r
 components. Components only grow, so what a row learns of its nearest foreign row stays true, or a lower bound.
 
 Threads share `limits` without a lock. Every value there is the key of a real edge, and only what lies strictly beyond
-it is passed over, so a component's choice never depends on the race: the lowest key, row and partner, in that order.
+it is passed over, so a component's choice never depends on the race: the lowest key, lower end and higher end, in that order.
 """
 
 from typing import Any, NamedTuple
@@ -135,17 +135,28 @@ def _report(forest: Forest, panel: Any, count: int, best: Any, sure: Any, floors
 
 
 @kernel
-def search_rows(start: int, stop: int, distance: Distance, panel: Any, rows: Any, forest: Forest) -> None:
-    """Find the nearest foreign row of the needy rows of a span, among all the rows."""
+def search_rows(
+    start: int, stop: int, distance: Distance, panel: Any, rows: Any, tiles: Floats, forest: Forest
+) -> None:
+    """Find the nearest foreign row of the needy rows of a span, among all the rows.
+
+    `tiles` holds the least core from each tile on.
+    A lane is done once no later row could beat its best, or come within its limit: their cores are too great.
+    """
     while start < stop:
         count, start = _take_needy(forest, panel, start, stop)
         if count:
             pack(distance, panel, rows, count)
             numbers, best = load(panel.numbers, 0, WIDTH), (splat(np.inf, WIDTH), splat(NOBODY, WIDTH))
             own = gather(forest.components, numbers), gather(forest.cores, numbers)
-            for first in range(0, len(forest.keys), DEPTH):
-                best = _meet(distance, panel, rows, first, len(forest.keys), forest, own, best)
-            _report(forest, panel, count, best, numbers >= 0, best[0])
+            limits, passed = gather(forest.limits, own[0]), splat(np.inf, WIDTH)
+            for tile in range(len(tiles)):
+                floors = maximum(own[1], load_one(tiles, tile))
+                if not bits((floors < best[0]) & (floors <= limits)):
+                    passed = floors
+                    break
+                best = _meet(distance, panel, rows, tile * DEPTH, len(forest.keys), forest, own, best)
+            _report(forest, panel, count, best, best[0] <= passed, passed)
 
 
 @kernel
@@ -186,6 +197,15 @@ def search_nodes(
         _report(forest, panel, count, best, (best[0] <= limits) | (best[0] < passed), minimum(best[0], passed))
 
 
+@inline
+def _is_before(forest: Forest, row: int, other: int) -> bool:
+    key, other_key = load_one(forest.keys, row), load_one(forest.keys, other)
+    if key != other_key:
+        return key < other_key
+    a, b = load_one(forest.partners, row), load_one(forest.partners, other)
+    return precedes(min(row, a), max(row, a), min(other, b), max(other, b))
+
+
 @kernel
 def add_edges(forest: Forest, parents: Numbers, chosen: Numbers, ends: NDArray[np.intp], keys: Floats) -> int:
     """Write each component's shortest edge, and return how many. An edge that would close a ring of ties is left out.
@@ -196,7 +216,7 @@ def add_edges(forest: Forest, parents: Numbers, chosen: Numbers, ends: NDArray[n
         component, key = load_one(forest.components, row), load_one(forest.keys, row)
         if (load_one(forest.partners, row) >= 0) & (key <= load_one(forest.limits, component)):
             held = load_one(chosen, component)
-            if held < 0 or key < load_one(forest.keys, held):
+            if held < 0 or _is_before(forest, row, held):
                 chosen[component] = row
     count = 0
     for component, row in enumerate(chosen):

@@ -1,0 +1,134 @@
+"""The condensed tree: the clusters that last as the radius shrinks, which of them to keep, and how rows belong."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leiju.backends.distinct import Points
+from leiju.backends.neighbourhoods import ROUNDING
+from leiju.density.reachability import Attachments, Reachability
+from leiju.kernels.memory import read_only
+from leiju.kernels.merging.condensing import (
+    Clusters,
+    Nodes,
+    choose_by_mass,
+    climb,
+    condense_table,
+    find_owners,
+    pass_least_up,
+)
+
+Floats = NDArray[np.float64]
+Numbers = NDArray[np.intp]
+
+
+class CondensedTree(NamedTuple):
+    """Clusters of at least some size, then the points. Heights are radii; the literature's lambda is one over them.
+
+    Cluster 0 is the root, and parents come before their children. A point stands for some equal rows.
+    """
+
+    parents: Numbers
+    sizes: Floats
+    """The weight of the cluster at its birth."""
+    births: Floats
+    """The height at which it splits from its parent."""
+    deaths: Floats
+    """The height at which it splits in turn, or gets too small."""
+    stabilities: Floats
+    peaks: Floats
+    """The height that membership is measured against: the death, or if that is 0, half the last height above 0."""
+    homes: Numbers
+    """The last cluster that each point is in."""
+    exits: Floats
+    """The height at which the point leaves it."""
+    points: Points
+
+
+class Selection(NamedTuple):
+    """The clusters that are kept."""
+
+    clusters: Numbers
+    """The cluster of each label. Labels go by the first row that has them."""
+    labels: Numbers
+    """For each cluster of the tree, the label of the kept cluster that it lies in, or -1."""
+    limit: float
+    """Rows that leave above this height are noise. It is finite only if the root is kept."""
+
+
+class Membership(NamedTuple):
+    """For each row: its label, how firmly it belongs there, and how much of an outlier it is; both from 0 to 1."""
+
+    labels: Numbers
+    probabilities: Floats
+    outlier_scores: Floats
+
+
+def condense(tree: Reachability, min_cluster_size: float) -> CondensedTree:
+    """A split counts only if it leaves two branches of `min_cluster_size`; smaller ones are rows that fall away."""
+    size, least = len(tree.cores), min_cluster_size * (1 - ROUNDING)
+    masses, heights, exits = np.empty(2 * size - 1), np.empty(2 * size - 1), np.empty(2 * size - 1)
+    masses[:size], heights[:size] = tree.points.weights, tree.cores
+    nodes = Nodes(masses, heights, np.empty(2 * size - 1, np.intp), np.empty(2 * size - 1, np.intp), exits)
+    room = 2 * int(min(size, tree.points.weights.sum() / least + 1))
+    clusters = Clusters(np.empty(room, np.intp), *np.empty((5, room)))
+    count = condense_table(read_only(tree.table), float(least), nodes, clusters)
+    parents, sizes, births, deaths, stabilities, finest = (values[:count].copy() for values in clusters)
+    peaks, homes = np.where(deaths > 0, deaths, finest / 2), nodes.homes[:size].copy()
+    return CondensedTree(parents, sizes, births, deaths, stabilities, peaks, homes, exits[:size].copy(), tree.points)
+
+
+def _candidates(tree: CondensedTree, method: str, single: bool, largest: float | None) -> NDArray[np.bool_]:
+    chosen = np.ones(len(tree.parents), bool)
+    chosen[0] = single
+    if method == "leaf":
+        chosen[tree.parents[1:]] = False
+        return chosen
+    if largest is not None:
+        chosen[1:] = tree.sizes[1:] <= largest * (1 + ROUNDING)
+        chosen[0] &= tree.points.weights[tree.exits <= tree.deaths[0]].sum() <= largest * (1 + ROUNDING)
+    choose_by_mass(read_only(tree.parents), read_only(tree.stabilities), np.zeros(len(chosen)), chosen)
+    return chosen
+
+
+def select(
+    tree: CondensedTree, method: str = "eom", epsilon: float = 0.0, single: bool = False, largest: float | None = None
+) -> Selection:
+    """Keep the most stable clusters of weight up to `largest` ("eom"), or the smallest ("leaf").
+
+    One born below `epsilon` gives way to its parent. The root is kept only if a `single` cluster is allowed.
+    """
+    count, yielding = len(tree.parents), (tree.births < epsilon) & ((tree.parents > 0) | single)
+    owners, firsts = np.empty(count, np.intp), np.full(count + 1, len(tree.points.places))
+    find_owners(read_only(tree.parents), yielding, _candidates(tree, method, single, largest), owners)
+    limit = float(epsilon or tree.deaths[0]) if owners[0] == 0 else np.inf
+    np.minimum.at(firsts, owners.take(tree.homes), tree.points.rows)
+    kept = np.flatnonzero(owners == np.arange(count)) if limit >= tree.exits.min() else owners[:0]
+    clusters, labels = kept[firsts[kept].argsort()], np.full(count + 1, -1)
+    labels[clusters] = np.arange(len(clusters))
+    return Selection(clusters, labels[owners], limit)
+
+
+def _membership(tree: CondensedTree, selection: Selection, homes: Numbers, exits: Floats) -> Membership:
+    """The outlier score is GLOSH (Campello, Moulavi, Zimek and Sander 2015)."""
+    labels, summits = selection.labels.take(homes), tree.peaks.copy()
+    pass_least_up(read_only(tree.parents), summits)
+    peaks = np.append(tree.peaks[selection.clusters], 0)
+    labels[exits > min(selection.limit, np.finfo(np.float64).max)] = -1
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):  # `fmax` turns 0 / 0 and inf / inf into 0.
+        strengths, likeness = (np.fmax(tops / exits, 0) for tops in (peaks.take(labels), summits.take(homes)))
+    return Membership(labels, np.minimum(strengths, 1), 1 - np.minimum(likeness, 1))
+
+
+def membership(tree: CondensedTree, selection: Selection) -> Membership:
+    """Of the rows that the tree was built on. Rows without weight get values that mean nothing."""
+    found = _membership(tree, selection, tree.homes, tree.exits)
+    return Membership._make(values.take(tree.points.places) for values in found)
+
+
+def new_membership(tree: CondensedTree, selection: Selection, attachments: Attachments) -> Membership:
+    """Of new rows. Each leaves the tree when it loses its host, or with it."""
+    homes, exits = tree.homes[attachments.hosts], np.maximum(attachments.heights, tree.exits[attachments.hosts])
+    climb(read_only(tree.parents), read_only(tree.births), exits, homes)
+    return _membership(tree, selection, homes, exits)
