@@ -11,6 +11,7 @@ from sklearn.metrics.pairwise import haversine_distances
 
 from leiju import linkage
 from leiju.backends import room
+from leiju.hierarchy import vectors
 from leiju.hierarchy import agglomeration, vectors
 
 PLAIN = ["single", "complete", "average", "weighted"]
@@ -131,6 +132,23 @@ def test_a_matrix_that_cannot_fit_is_refused_with_its_size_and_a_way_out(monkeyp
     monkeypatch.setattr(room, "available_bytes", lambda: 10**9)
     with pytest.raises(MemoryError, match=r"40\.0 GB .* 100,000 .* 'single'"):
         linkage(groups(100_000, 2), "average", "canberra")
+
+
+def test_rows_whose_early_merges_would_stall_are_refused_before_any_is_made(monkeypatch):
+    monkeypatch.setattr(room, "available_bytes", lambda: 10**8)
+    sizes, search = [], vectors._Agglomeration.search
+    monkeypatch.setattr(vectors._Agglomeration, "search", lambda *a: sizes.append(a[0].count) or search(*a))
+    with pytest.raises(MemoryError, match=r"about [\d.]+ GB .* 'single'"):
+        linkage(np.random.default_rng(0).standard_t(3, (60_000, 60)), "average")
+    assert max(sizes) <= 2000
+
+
+@pytest.mark.parametrize("method", ["average", "complete"])
+def test_rows_that_merge_early_need_no_room_for_all_their_distances(monkeypatch, method):
+    X = groups(5000, 6)
+    expected = hierarchy.linkage(X, method)
+    monkeypatch.setattr(room, "fits", lambda size: size < 10**7)
+    assert_same_tree(linkage(X, method), expected)
 
 
 @pytest.mark.parametrize("size", [40, 300])

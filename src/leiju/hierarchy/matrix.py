@@ -28,6 +28,15 @@ def triangle_bytes(size: int) -> int:
     return 4 * size * (size - 1)
 
 
+def too_large(size: int, about: str = "") -> MemoryError:
+    """The refusal of a matrix for so many clusters."""
+    return MemoryError(
+        f"This linkage needs {about}{triangle_bytes(size) / 1e9:,.1f} GB for the distances between {about}{size:,} "
+        "clusters, which is more than is available. 'single' and 'genie' take linear memory from any input, as do "
+        "'ward', 'centroid' and 'median' from dense vectors."
+    )
+
+
 def _new_triangle(size: int, make: Callable[[int], Floats] = np.empty) -> Triangle:
     needed = triangle_bytes(size)
     try:
@@ -35,11 +44,7 @@ def _new_triangle(size: int, make: Callable[[int], Floats] = np.empty) -> Triang
             raise MemoryError
         return Triangle.condensed(make(needed // 8), size)
     except MemoryError:
-        raise MemoryError(
-            f"This linkage needs {needed / 1e9:,.1f} GB for the distances between {size:,} clusters, which is more "
-            "than is available. 'single' and 'genie' take linear memory from any input, as do 'ward', 'centroid' "
-            "and 'median' from dense vectors."
-        ) from None
+        raise too_large(size) from None
 
 
 def all_distances(pairs: Pairs, *, squared: bool = False) -> Triangle:

@@ -5,6 +5,7 @@ start. Complete, average and weighted linkage merge in rounds until the matrix o
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from leiju.backends import room
 from leiju.backends.pairs import Pairs, extent
 from leiju.backends.spanning_tree import Edges
-from leiju.hierarchy.matrix import all_distances, all_linkages, merge_matrix, triangle_bytes
+from leiju.hierarchy.matrix import all_distances, all_linkages, merge_matrix, too_large, triangle_bytes
 from leiju.kernels.copies import first_copies
 from leiju.kernels.distances import Distance, Euclidean, Haversine, Minkowski, SquaredEuclidean
 from leiju.kernels.kdtree import LEAF, Tree, build_tree
@@ -40,6 +41,7 @@ _WORN_TREE = 0.45  # The share of its rows that are left.
 _ROUND_OVERHEAD = 25  # For each cluster, in centres met.
 _ENTRY_PRICE = 100  # The cycles that it is worth spending to keep one entry out of the matrix.
 _LEAST_PROGRESS = 0.002
+_TRIAL_ROWS, _MOST_PASSES = 2000, 100
 _VALUES_A_CALL = 200_000_000  # Between calls, Python can act on Ctrl-C.
 
 
@@ -170,18 +172,44 @@ def _members(rows: Floats, labels: Numbers, shares: Floats, count: int) -> Membe
     return Members(read_only(rows.take(order, axis=0)), labels.take(order), shares.take(order), starts)
 
 
-def _by_members(work: _Agglomeration) -> None:
+def _rounds(work: _Agglomeration) -> Iterator[tuple[Members, float, bool]]:
+    """Merge until the rounds stall. After each: the members, its cost in passes over all pairs, and if it was dear."""
     rows, size = work.pairs.references, work.count
     members = _members(rows, work.arrange()[:-1], np.ones(size), size)
-    whole_pass = size * size / 2 * work.pairs.cycles()
-    while work.count > _SMALL_MATRIX:
+    whole_pass, progress = size * size / 2 * work.pairs.cycles(), 1.0
+    yield members, 0.0, False
+    while progress >= _LEAST_PROGRESS and work.count > 1:
         before, (met, cycles) = work.count, work.search(members)
         shares = np.ones(before)
         slots = work.merge_round(met, shares)
         members = _members(members.rows, slots[members.labels], members.shares * shares[members.labels], work.count)
         progress = 1 - work.count / before
-        dear = cycles > progress * (_ENTRY_PRICE * before * before + whole_pass)
-        if progress < _LEAST_PROGRESS or (dear and room.fits(2 * triangle_bytes(work.count))):
+        yield members, cycles / whole_pass, cycles > progress * (_ENTRY_PRICE * before * before + whole_pass)
+
+
+def _refuse_if_hopeless(work: _Agglomeration) -> None:
+    """Try the rounds on a sample, and refuse now if the share of clusters that they leave would not fit."""
+    if room.fits(triangle_bytes(work.count)):
+        return
+    size, passes = min(_TRIAL_ROWS, work.count), 0.0
+    drawn = np.random.default_rng(0).choice(work.count, size, replace=False)
+    trial = _Agglomeration(work.rule, work.pairs.distance, work.clusters.centres[drawn], work.clusters.weights[drawn])
+    for _, cost, _ in _rounds(trial):
+        left, passes = (trial.count - 1) * work.count // size + 1, passes + cost
+        if room.fits(triangle_bytes(left)):
+            return
+        if passes > _MOST_PASSES:
+            break
+    raise too_large(left, "about ")
+
+
+def _by_members(work: _Agglomeration) -> None:
+    _refuse_if_hopeless(work)
+    passes = 0.0
+    for members, cost, dear in _rounds(work):  # noqa: B007
+        passes += cost
+        spare = 1 if passes > _MOST_PASSES / 4 else 2  # Leave others half the memory, unless that takes too long.
+        if work.count <= _SMALL_MATRIX or (dear and room.fits(spare * triangle_bytes(work.count))):
             break
     ends, lengths = merge_matrix(work.rule, all_linkages(work.rule, work.pairs, members), work.clusters.weights)
     work.edges.ends[work.done :], work.edges.lengths[work.done :] = work.clusters.names[ends], lengths

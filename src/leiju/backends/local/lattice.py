@@ -61,7 +61,7 @@ class Lattice:
         tasks: list[tuple[int, int]],
         given: Callable[[int, Words], tuple[Any, ...]],
     ) -> list[Result]:
-        """Run a kernel on spans of whole blocks. `given(first, words)` is its arguments for the rows from `first` on."""
+        """Run a kernel on spans of whole blocks. `given(first, words)` is its arguments for rows `first` onward."""
         if self._words is None:
             words = np.empty((self._held, self.width), np.uint32)
             self._encode(spans(self._held, 8 + 2 * self.width), words, 0)
