@@ -11,7 +11,6 @@ from sklearn.metrics.pairwise import haversine_distances
 
 from leiju import linkage
 from leiju.backends import room
-from leiju.hierarchy import vectors
 from leiju.hierarchy import agglomeration, vectors
 
 PLAIN = ["single", "complete", "average", "weighted"]
