@@ -8,7 +8,7 @@ from torch import Tensor
 
 from benchmarks.gpu import Work, best_time, rewrite
 from benchmarks.table import duration
-from leiju import FuzzyCMeans, KMeans, KNeighborsClassifier
+from leiju import DBSCAN, FuzzyCMeans, KMeans, KNeighborsClassifier
 from leiju.metrics import silhouette_score
 
 Race = tuple[str, dict[str, Callable[[], Any]]]
@@ -41,6 +41,19 @@ def _flashlib_neighbours(queries: Tensor, X: Tensor, k: int) -> Tensor:
     return flash_knn(queries, X, k)[0].sqrt()
 
 
+def _clustered_share(X: Tensor, eps: float, min_samples: int) -> Tensor:
+    """DBSCAN's first and last steps. PyTorch is spared the joining of the core rows."""
+    core = torch.cat([(torch.cdist(part, X) <= eps).sum(dim=1) >= min_samples for part in X.split(2048)])
+    cores, others = X[core], X[~core].split(2048)
+    return (len(cores) + sum((torch.cdist(part, cores) <= eps).any(dim=1).sum() for part in others)) / len(X)
+
+
+def _flashlib_clustered_share(X: Tensor, eps: float, min_samples: int) -> Tensor:
+    from flashlib import flash_dbscan
+
+    return (flash_dbscan(X, eps=eps, min_samples=min_samples) >= 0).float().mean()
+
+
 def races() -> Iterator[Race]:
     """Each is made only when its turn comes."""
     X = Work(10**6, 128, 256).data()
@@ -62,6 +75,15 @@ def races() -> Iterator[Race]:
             "PyTorch": lambda X=X, labels=labels: _silhouette(X, labels),
         }
         yield f"Silhouette 200k x {columns}, k=20", calls
+
+    X = Work(500_000, 64, 80).data()
+    eps = float(_neighbours(X[:1024], X, 10)[:, -1].quantile(0.85))
+    calls = {
+        "leiju": lambda: (DBSCAN(eps, min_samples=10).fit_predict(X) >= 0).float().mean(),
+        "flashlib": lambda: _flashlib_clustered_share(X, eps, 10),
+        "PyTorch, without joining": lambda: _clustered_share(X, eps, 10),
+    }
+    yield "DBSCAN 500k x 64", calls
 
     X = Work(4 * 10**6, 8, 48).data()
     calls = {

@@ -8,6 +8,7 @@ import sklearn.cluster
 from naive import dbscan as naive
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph, radius_neighbors_graph
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -30,12 +31,12 @@ def radius(distances, share=0.4):
     return np.quantile(np.sort(distances, axis=1)[:, 5], share, method="lower") or distances[distances > 0].min()
 
 
-def assert_as_brute_force(model, X, distances, weights=None, rows=None):
+def assert_as_brute_force(model, X, distances, weights=None, rows=None, new=None):
     model.fit(X, sample_weight=weights)
     core, labels = naive.dbscan(distances, model.eps_, model.min_samples, X if rows is None else rows, weights)
     np.testing.assert_array_equal(model.core_sample_indices_, core)
     np.testing.assert_array_equal(model.labels_, labels)
-    np.testing.assert_array_equal(model.predict(X), labels)
+    np.testing.assert_array_equal(model.predict(X if new is None else new), labels)
 
 
 KINDS = {
@@ -49,7 +50,9 @@ KINDS = {
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize(("rows", "columns"), [(90, 4), *((700, columns) for columns in (1, 2, 3, 4, 7, 9, 30, 64))])
+@pytest.mark.parametrize(
+    ("rows", "columns"), [(90, 4), (640, 2), *((700, columns) for columns in (1, 2, 3, 4, 7, 9, 30, 64))]
+)
 def test_it_equals_brute_force(kind, rows, columns):
     X = KINDS[kind](groups(rows, columns))
     distances, weights = pairwise_distances(X.astype(float)), np.random.default_rng(0).integers(-1, 5, rows) / 2
@@ -128,8 +131,8 @@ def test_precomputed_distances_give_the_same_clusters(form):
         "graph with diagonal": lambda: radius_neighbors_graph(X, 0.9, mode="distance", include_self=True),
         "nearest only": lambda: kneighbors_graph(X, 20, mode="distance", include_self=True),
     }[form]()
-    weights = np.random.default_rng(0).integers(1, 3, len(X)) if form in ("dense", "graph with diagonal") else None
-    assert_as_brute_force(DBSCAN(0.6, min_samples=6, metric="precomputed"), given, cdist(X, X), weights, X)
+    weights, model = np.random.default_rng(0).integers(1, 3, len(X)), DBSCAN(0.6, min_samples=6, metric="precomputed")
+    assert_as_brute_force(model, given, cdist(X, X), weights, X, cdist(X, X) if form == "graph" else given)
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -185,6 +188,23 @@ def test_fractions_add_up_and_negative_weights_inhibit():
     assert dbscan(col(0, 1), 1, min_samples=6, sample_weight=[6, -1])[1].tolist() == [-1, -1]
 
 
+def test_auto_finds_the_moons_among_scattered_rows():
+    moons, halves = make_moons(300, noise=0.05, random_state=0)
+    X = np.r_[moons, np.random.default_rng(0).uniform([-1.5, -1], [2.5, 1.5], (12, 2))]
+    model = DBSCAN("auto").fit(X)
+    assert model.labels_.max() == 1 and adjusted_rand_score(model.labels_[:300], halves) > 0.95
+    np.testing.assert_array_equal(DBSCAN(model.eps_).fit_predict(X), model.labels_)
+    for distances in (cdist(X, X), sparse.csr_array(cdist(X, X))):
+        assert DBSCAN("auto", metric="precomputed").fit(distances).eps_ == pytest.approx(model.eps_)
+
+
+def test_sparse_rows_at_exactly_eps_are_neighbours():
+    X = groups(120, 9) * (np.random.default_rng(0).random((120, 9)) < 0.5)
+    distances = pairwise_distances(X)
+    for eps in np.sort(distances, axis=1)[:25, 4]:
+        assert_as_brute_force(DBSCAN(eps), sparse.csr_array(X), distances, rows=X)
+
+
 def test_with_no_core_row_all_is_noise():
     X = groups(40, 3)
     for given in (X, sparse.csr_array(X)):
@@ -231,7 +251,7 @@ def test_a_pickle_holds_no_index():
         ({"metric": "precomputed"}, np.ones((2, 3)), None, "square"),
         ({"metric": "precomputed"}, sparse.csr_array(np.ones((2, 3))), None, "square"),
         ({"metric": "precomputed"}, sparse.csr_array(-np.ones((2, 2))), None, "Negative"),
-        ({"metric": "precomputed", "eps": "auto"}, sparse.csr_array(np.ones((2, 2))), None, "all the distances"),
+        ({"eps": "auto"}, col(0, 1), [2, -1], "negative weights"),
     ],
 )
 def test_misuse_gets_a_message_and_leaves_the_model_as_it_was(options, X, weights, cause):
@@ -241,6 +261,12 @@ def test_misuse_gets_a_message_and_leaves_the_model_as_it_was(options, X, weight
     assert model.predict(col(5)).tolist() == [1]
 
 
-@parametrize_with_checks([DBSCAN()])
+def renumbered(model):
+    reason = "the check shuffles the rows, and clusters are numbered in order of their first core rows"
+    names = (f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse"))
+    return dict.fromkeys(names, reason) if model.eps == "auto" else {}
+
+
+@parametrize_with_checks([DBSCAN(), DBSCAN("auto")], expected_failed_checks=renumbered)
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -172,7 +172,7 @@ def test_misuse_gets_a_message(options, cause):
 
 def test_sparse_rows_get_a_message():
     for call in (MeanShift().fit, estimate_bandwidth):
-        with pytest.raises(TypeError, match="[Ss]parse"):
+        with pytest.raises(TypeError, match=r"[Ss]parse"):
             call(sparse.csr_array(groups(50, 2)))
 
 

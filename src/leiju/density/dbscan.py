@@ -18,6 +18,7 @@ from leiju.backends.radius.dispatch import open_neighbourhoods
 from leiju.backends.radius.graph import GraphNeighbourhoods
 from leiju.backends.radius.interface import Floats, Neighbourhoods
 from leiju.density.cores import Hubs, HubSearch, find_clusters, heavier_cluster_first, radius_for
+from leiju.density.sweep import eps_sweep, pick_eps
 from leiju.inputs import all_or_nothing, as_weights
 from leiju.metrics.mixin import MetricMixin
 from leiju.metrics.spaces import METRICS, Metric, Space, canonical, checked_distances
@@ -128,20 +129,29 @@ class DBSCAN(MetricMixin, ClusterMixin, BaseEstimator):
             warnings.warn(message, SyntaxWarning, stacklevel=5)
         return {"p": self.p} | params
 
+    def _radius(self, source: Any, weights: Floats | None) -> float:
+        """Eps as a number, given the rows' pairs or a sparse graph."""
+        if self.eps != "auto":
+            return float(self.eps)
+        if weights is not None and weights.min() < 0:
+            raise ValueError('eps="auto" takes no negative weights. Give eps as a number.')
+        if sparse.issparse(source):
+            return float(eps_sweep(source, self.min_samples, metric="precomputed", sample_weight=weights).suggested)
+        return float(pick_eps(source, self.min_samples, weights))
+
     def _open(self, X: Any, weights: Floats | None, gpu: str | None) -> tuple[Neighbourhoods, Space | None]:
         """Settle `eps_`, and open the neighbourhoods at that radius."""
         precomputed = self.metric == "precomputed"
         if precomputed and sparse.issparse(X) and not gpu:
             if X.shape[0] != X.shape[1]:
                 raise ValueError(f"A precomputed graph must be square, but its shape is {X.shape}.")
-            if self.eps == "auto":
-                raise ValueError('eps="auto" needs all the distances, and a sparse graph has only some. Give a number.')
-            self.eps_ = float(self.eps)
-            return GraphNeighbourhoods(checked_distances(X), radius_for(X, self.eps_)), None
+            self.eps_ = self._radius(checked_distances(X), weights)
+            return GraphNeighbourhoods(X, radius_for(X, self.eps_)), None
         space = Space(X, self.metric, self._metric_params(), weights=None if weights is None else np.abs(weights))
-        self.eps_ = float(self.eps)
+        pairs = space.pairs()
+        self.eps_ = self._radius(pairs, weights)
         radius = radius_for(X, self.eps_) if precomputed else self.eps_
-        return open_neighbourhoods(space.pairs(), radius, gpu), None if precomputed else space
+        return open_neighbourhoods(pairs, radius, gpu), None if precomputed else space
 
     def _hub_space(self, space: Space, X: Any, numbers: NDArray[np.intp]) -> Space:
         """The hubs alone, sharing no memory with X. Mostly they are `components_` as it is."""

@@ -164,8 +164,8 @@ class MeanShift(QuickChecksMixin, ClusterMixin, BaseEstimator):
         peaks, self.n_iter_ = climb(windows, geometry, self._seeds(windows, geometry), self.bandwidth_, self.max_iter)
         if not len(peaks.means):
             raise ValueError(
-                f"No point was within bandwidth={self.bandwidth_:g} of any seed. Raise the bandwidth, or start from the "
-                "rows themselves: seeds=None, bin_seeding=False."
+                f"No point was within bandwidth={self.bandwidth_:g} of any seed. Raise the bandwidth, or start from "
+                "the rows themselves: seeds=None, bin_seeding=False."
             )
         limit = geometry.limit(self.bandwidth_)
         peaks = strongest(peaks, limit)

@@ -38,6 +38,7 @@ def main():
     from leiju.backends.gpu import labeller
     from leiju.backends.gpu.mean_distances import own_and_other
     from leiju.backends.gpu.neighbours import GpuNeighbours
+    from leiju.backends.gpu.radius import Scanner
 
     labeller.FEWEST_PRODUCTS_FOR_SECTIONS = 0
     for columns, dtype, weights in [(5, np.float64, np.ones(1024)), (320, np.float32, None)]:
@@ -53,6 +54,11 @@ def main():
         matrix.fuzzy_rows(None).pull(X[:9].astype(float), 1.5)
     own_and_other(X, np.arange(1024) % 3, np.ones(1024), False, matrix.card)
     GpuNeighbours(X, matrix.card).nearest(X[:9], 3)
+    for rows in (X, X[:, :20].astype(float)):
+        scanner, chosen = Scanner(rows, 1.0, matrix.card), torch.arange(9)
+        for weights, sets in [(None, None), (torch.ones(1024).double(), None), (None, torch.ones(1024).int())]:
+            for exact in (False, True):
+                scanner.scan(chosen, range(1024), weights, sets, exact=exact)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from leiju.kernels.distances import Euclidean, SquaredEuclidean
 from leiju.kernels.search.shortlist import Neighbours
 
 
-def _form(pairs: Pairs) -> tuple[bool, float]:
+def form_of(pairs: Pairs) -> tuple[bool, float]:
     """Whether the metric is a squared distance, and the factor on it."""
     if not isinstance(pairs.queries, np.ndarray) or not isinstance(pairs.references, np.ndarray):
         raise TypeError('The GPU takes dense rows only. For sparse rows, use device="cpu".')
@@ -31,7 +31,7 @@ def _form(pairs: Pairs) -> tuple[bool, float]:
 
 def cluster_distances(pairs: Pairs, labellings: NDArray[np.intp], weights: Floats, gpu: str) -> tuple[Floats, Floats]:
     """The `own` and `other` of `leiju.backends.mean_distances.nearest_cluster`, for rows against themselves."""
-    (squared, factor), card = _form(pairs), find_card(gpu)
+    (squared, factor), card = form_of(pairs), find_card(gpu)
     found = factor * np.array([own_and_other(pairs.references, each, weights, squared, card) for each in labellings])
     return found[:, 0], found[:, 1]
 
@@ -40,7 +40,7 @@ class GpuIndex:
     """Stands in for `leiju.backends.neighbours.NeighbourIndex`. A pickle leaves out what is on the card."""
 
     def __init__(self, pairs: Pairs, gpu: str) -> None:
-        _form(pairs)
+        form_of(pairs)
         find_card(gpu)
         self.references, self.gpu = pairs.references, gpu
 
@@ -53,6 +53,6 @@ class GpuIndex:
 
     def nearest(self, pairs: Pairs, k: int) -> Neighbours:
         """The k nearest references of each query; of those equally near, the earliest."""
-        squared, factor = _form(pairs)
+        squared, factor = form_of(pairs)
         squares, numbers = self._search.nearest(pairs.queries, k)
         return Neighbours(factor * (squares if squared else np.sqrt(squares)), numbers)

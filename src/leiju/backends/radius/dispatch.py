@@ -5,10 +5,13 @@ from typing import Any
 import numpy as np
 
 from leiju.backends.pairs import Pairs
+from leiju.backends.radius.few import FewNeighbourhoods
 from leiju.backends.radius.grid import GridNeighbourhoods
 from leiju.backends.radius.interface import Neighbourhoods
-from leiju.backends.radius.tiles import FEWEST_FOR_INDEX, DistinctIndex, TiledNeighbourhoods
+from leiju.backends.radius.tiles import DistinctIndex, TiledNeighbourhoods
 from leiju.kernels.distances import SQUARES
+from leiju.kernels.given_distances import Callback, Precomputed
+from leiju.kernels.radius.bits import MOST_ROWS
 from leiju.kernels.radius.cells import build_grid
 from leiju.kernels.radius.keys import key_limit
 
@@ -20,8 +23,10 @@ def open_neighbourhoods(pairs: Pairs, radius: float, gpu: str | None = None) -> 
         from leiju.backends.gpu.radius import GpuNeighbourhoods
 
         return GpuNeighbourhoods(pairs, limit, gpu)
-    euclidean = isinstance(rows, np.ndarray) and isinstance(pairs.distance, SQUARES)
-    if euclidean and rows.shape[1] <= 3 and len(rows) >= FEWEST_FOR_INDEX and (grid := build_grid(rows, limit)):
+    plain = isinstance(rows, np.ndarray) and not isinstance(pairs.distance, Precomputed | Callback)
+    if plain and len(rows) <= MOST_ROWS:
+        return FewNeighbourhoods(pairs, limit)
+    if plain and isinstance(pairs.distance, SQUARES) and rows.shape[1] <= 3 and (grid := build_grid(rows, limit)):
         return GridNeighbourhoods(pairs, limit, grid)
     return TiledNeighbourhoods(pairs, limit)
 

@@ -1,6 +1,7 @@
 """Euclidean neighbourhoods in up to three columns, on the sorted grid."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ class GridNeighbourhoods:
         self.pairs, self.limit, self.grid = pairs, limit, grid
         rows = spans(len(grid.order), 30 * len(grid.strips))
         cuts = np.unique(grid.starts.searchsorted(np.array([0] + [stop for _, stop in rows], np.int32))).tolist()
-        self.tasks = list(zip(cuts, cuts[1:], strict=False))
+        self.tasks = list(pairwise(cuts))
 
     def _sweep(self, sweep: Callable[..., Any], *args: Any) -> list[Any]:
         def run(start: int, stop: int) -> Any:

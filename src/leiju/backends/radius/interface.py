@@ -4,10 +4,13 @@ Each question is given all that it depends on, and looks no farther than one rad
 with a halo of that width, can answer for itself once it is told which rows of the halo are core.
 """
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from leiju.backends.pairs import Pairs
 
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
@@ -35,3 +38,16 @@ class Neighbourhoods(Protocol):
 def enough_for(weights: Floats | None, needed: float) -> float:
     """The total at which the weighing of a neighbourhood can stop."""
     return needed if weights is None or weights.min() >= 0 else np.inf
+
+
+def take_rows(rows: Any, numbers: Numbers) -> Any:
+    """Some dense or sparse rows. `take` is several times as fast as indexing narrow rows."""
+    return rows.take(numbers, axis=0) if isinstance(rows, np.ndarray) else rows[numbers]
+
+
+def attach_by_search(pairs: Pairs, core: Flags, labels: Numbers, search: Callable[[Pairs], Numbers]) -> None:
+    """`Neighbourhoods.attach`, given a search for which of the core rows each query is to join, or -1."""
+    others = np.flatnonzero(~core)
+    if 0 < len(others) < len(core):
+        nearest = search(pairs._replace(queries=take_rows(pairs.queries, others)))
+        labels[others] = np.where(nearest < 0, -1, labels[core][nearest])

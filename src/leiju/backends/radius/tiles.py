@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends.pairs import Pairs, for_kernels
-from leiju.backends.radius.interface import Flags, Floats, Numbers, enough_for
+from leiju.backends.radius.interface import Flags, Floats, Numbers, attach_by_search, enough_for, take_rows
 from leiju.backends.rounding import Lattice
 from leiju.kernels.copies import first_copies
 from leiju.kernels.distances import BOXED, SQUARES
 from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.kdtree import LEAF, build_tree
 from leiju.kernels.memory import read_only
+from leiju.kernels.radius.bits import MOST_ROWS
 from leiju.kernels.radius.questions import HEAVY, UNDECIDED, Join, Lanes, Nearest, Weigh
 from leiju.kernels.radius.screen import Rounded, Screen
 from leiju.kernels.radius.walk import walk
@@ -21,13 +22,8 @@ from leiju.kernels.threads import run_spans, spans
 from leiju.kernels.tiles import WIDTH, new_panel
 from leiju.kernels.union_find import number_sets
 
-FEWEST_FOR_INDEX = 600
 _LATTICE_COLUMNS = range(9, 100_000)
 _NO_END = 2**62
-
-
-def _take(rows: Any, numbers: Numbers) -> Any:
-    return rows.take(numbers, axis=0) if isinstance(rows, np.ndarray) else rows[numbers]
 
 
 class RadiusIndex:
@@ -107,10 +103,10 @@ class DistinctIndex:
 
     def __init__(self, pairs: Pairs, limit: float) -> None:
         rows, self.kept = pairs.references, np.arange(pairs.references.shape[0])
-        indexed = len(self.kept) >= FEWEST_FOR_INDEX
+        indexed = len(self.kept) > MOST_ROWS
         if indexed and isinstance(rows, np.ndarray) and isinstance(pairs.distance, BOXED):
             self.kept = np.flatnonzero(first_copies(read_only(rows)) == self.kept)
-            pairs = pairs._replace(references=_take(rows, self.kept))
+            pairs = pairs._replace(references=take_rows(rows, self.kept))
         self.index = RadiusIndex(pairs, limit, indexed)
 
     def nearest(self, pairs: Pairs, marks: Any = None) -> Numbers:
@@ -130,8 +126,10 @@ class TiledNeighbourhoods:
         """The index of some rows. The next question is likely to want the same."""
         if self._last is None or not np.array_equal(self._last[0], chosen):
             rows, self._last = self.pairs.references, None
-            pairs = self.pairs if chosen.all() else self.pairs._replace(references=_take(rows, np.flatnonzero(chosen)))
-            self._last = chosen.copy(), RadiusIndex(pairs, self.limit, len(chosen) >= FEWEST_FOR_INDEX)
+            pairs = (
+                self.pairs if chosen.all() else self.pairs._replace(references=take_rows(rows, np.flatnonzero(chosen)))
+            )
+            self._last = chosen.copy(), RadiusIndex(pairs, self.limit, len(chosen) > MOST_ROWS)
         return self._last[1]
 
     def find_cores(self, weights: Floats | None, needed: float) -> Flags:
@@ -144,7 +142,4 @@ class TiledNeighbourhoods:
         return sets
 
     def attach(self, core: Flags, labels: Numbers, marks: Any = None) -> None:
-        others = np.flatnonzero(~core)
-        if 0 < len(others) < len(core):
-            nearest = self._index(core).nearest(self.pairs._replace(queries=_take(self.pairs.queries, others)), marks)
-            labels[others] = np.where(nearest < 0, -1, labels[core][nearest])
+        attach_by_search(self.pairs, core, labels, lambda pairs: self._index(core).nearest(pairs, marks))

@@ -85,7 +85,7 @@ def mark_cores(
 
 @kernel
 def place_cores(start: int, stop: int, grid: Grid, given: Any, core: Flags, parents: NDArray[np.int32]) -> None:
-    """Bring the marks of some cells' rows into the grid's order. A cell with a core row becomes a set; others get -1."""
+    """Put the marks of some cells' rows in the grid's order. A cell with a core row becomes a set; others get -1."""
     for cell in range(start, stop):
         some = False
         for row in range(load_one(grid.starts, cell), load_one(grid.starts, cell + 1)):

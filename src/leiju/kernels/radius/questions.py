@@ -144,7 +144,7 @@ class Join(NamedTuple):
 
 
 class Nearest(NamedTuple):
-    """The nearest reference within the limit, or -1. Of those equally near, the one whose row of `marks` sorts first."""
+    """The nearest reference within the limit, or -1. Of those equally near, the one whose `marks` sort first."""
 
     marks: Any
     found: Numbers

@@ -1,8 +1,8 @@
 """Tiles of Euclidean keys in many columns, measured only where the 16-bit lattice cannot tell a key from its limit.
 
-A pair's merit is x.y - |y|^2 / 2 on the lattice: the query's half square less half their squared distance. That distance
-is within 2e of the true one, where e is `row_error`. A *loose* row lay outside the lattice's ball and was drawn in to
-3.5e below its surface. That takes it no more than a further 2.5e from any row, so it can be ruled out but never in.
+A pair's merit is x.y - |y|^2 / 2 on the lattice: the query's half square less half their squared distance. That
+distance is within 2e of the true one, where e is `row_error`. A *loose* row lay outside the lattice's ball and was
+drawn in to 3.5e below its surface. That takes it at most 2.5e farther from any row: it can be ruled out but never in.
 """
 
 from typing import Any, NamedTuple

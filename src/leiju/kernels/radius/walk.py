@@ -3,16 +3,38 @@
 from typing import Any
 
 import numpy as np
+from numba import types
+from numba.extending import overload
 from numpy.typing import NDArray
 
 from leiju.kernels.compiler import kernel
-from leiju.kernels.distances import Distance
+from leiju.kernels.distances import INLINED, Distance
 from leiju.kernels.kdtree import LEAF, MOST_LEVELS, Tree, box_keys
 from leiju.kernels.memory import load, load_one, scratch, store
 from leiju.kernels.radius.questions import Lanes, close_lanes, meet, open_lanes, wanted
 from leiju.kernels.radius.screen import Screen, fill_screened, pack_screen, set_floors
-from leiju.kernels.tiles import WIDTH, fill_keys, pack
-from leiju.kernels.vectors import bits, lowest_bit, splat
+from leiju.kernels.tiles import WIDTH, fill_keys, key_between, pack
+from leiju.kernels.vectors import absolute, bits, lowest_bit, splat
+
+
+def _mend_sparse(distance: Distance, panel: Any, references: Any, first: int, count: int, lanes: Lanes) -> None:
+    """A tile of sparse rows has rounding of its own, so keys close to a limit are summed again as for dense rows."""
+    limits = load(lanes.limits, 0, WIDTH)
+    for j in range(count):
+        close = bits(absolute(load(panel.tile, (j, 0), WIDTH) - limits) < limits * 1e-10)
+        while close:
+            place, close = lowest_bit(close), close & (close - 1)
+            panel.tile[j, place] = key_between(distance, panel.queries, panel.numbers[place], references, first + j)
+
+
+def _mend_close_calls(
+    distance: Distance, panel: Any, references: Any, first: int, count: int, lanes: Lanes
+) -> None: ...
+
+
+@overload(_mend_close_calls, jit_options=INLINED, strict=False)
+def _choose_mend(distance: Any, panel: Any, references: Any, first: Any, count: Any, lanes: Any) -> Any:
+    return _mend_close_calls if isinstance(references, types.Array) else _mend_sparse
 
 
 @kernel
@@ -72,6 +94,7 @@ def walk(
                     continue
                 if screen is None:
                     count = fill_keys(distance, panel, references, first, last)
+                    _mend_close_calls(distance, panel, references, first, count, lanes)
                 else:
                     count = fill_screened(screen, distance, panel, queries, references, first, last, eager & needy)
                 if count:

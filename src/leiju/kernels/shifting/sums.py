@@ -61,7 +61,7 @@ class Descent(NamedTuple):
 
 @inline
 def _list_branches(tree: Tree, node: int, start: int, stop: int, branches: NDArray[np.intp]) -> int:
-    """List the highest nodes below one whose leaves are at most the next lower power of 16, if they reach into a span."""
+    """List a node's branches that reach into a span: the highest with at most the next lower power of 16 rows."""
     size, count, below = LEAF, 0, node
     while size * LEAF < tree.stops[node] - tree.starts[node]:
         size *= LEAF
