@@ -63,7 +63,7 @@ def _interior(matrix, dimensions):
     cores = np.array([np.mean(row[row > 0] ** -float(dimensions)) ** (-1 / dimensions) for row in matrix])
     order, parts, edges = cores.argsort(), np.arange(len(cores)), []
     reach = np.maximum(matrix, np.maximum.outer(cores, cores))[np.ix_(order, order)]
-    for length, a, b in sorted((reach[a, b], a, b) for b in range(len(cores)) for a in range(b)):
+    for length, a, b in sorted((reach[i, j], i, j) for j in range(len(cores)) for i in range(j)):
         if parts[a] != parts[b]:
             parts[parts == parts[a]] = parts[b]
             edges.append((length, order[a], order[b]))

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends.pairs import Pairs, for_kernels
+from leiju.backends.rounding import Lattice
 from leiju.kernels.distances import BOXED, SQUARES, Distance
 from leiju.kernels.kdtree import Tree, build_tree
-from leiju.kernels.lattice import BEYOND, RADIUS, encode_rows, frame_for, row_error, word_count
+from leiju.kernels.lattice import RADIUS
 from leiju.kernels.memory import read_only
-from leiju.kernels.points import Points
 from leiju.kernels.search.keys import find_keys
 from leiju.kernels.search.screen import LANES, Encoded, Sieve, search_screened
 from leiju.kernels.search.shortlist import NOBODY, Neighbours, Shortlist, finish_keys
@@ -27,32 +27,8 @@ _LATTICE_COLUMNS = range(9, 100_000)
 _TRIAL_PANELS = 4
 
 
-def _points(rows: NDArray[Any]) -> Points:
-    ones = read_only(np.empty(0))
-    return Points(read_only(rows), ones, ones)
-
-
-class _Lattice:
+class _Lattice(Lattice):
     """References rounded for the screen."""
-
-    def __init__(self, rows: NDArray[Any]) -> None:
-        self.frame, self.error = frame_for(_points(rows)), row_error.py_func(rows.shape[1])
-        self.words = self.encode(rows)
-        self.loose = self.words[:, 0] == BEYOND
-        if self.loose.any():
-            origin = self.frame.origin[0, : rows.shape[1]]
-            offsets = rows[self.loose] - origin
-            offsets /= np.abs(offsets).max(axis=1, keepdims=True)
-            offsets *= (RADIUS - 3.5 * self.error) / np.linalg.norm(offsets, axis=1, keepdims=True)
-            self.words[self.loose] = self.encode(offsets, placed=True)
-        self.varying = np.flatnonzero(np.bitwise_or.reduce(self.words, axis=0)[1:]) + 1
-
-    def encode(self, rows: NDArray[Any], *, placed: bool = False) -> NDArray[np.int32]:
-        """The words of some rows; or, if they are `placed`, of positions that are already in the frame."""
-        frame = self.frame._replace(origin=0 * self.frame.origin, scale=1.0) if placed else self.frame
-        words = np.empty((len(rows), word_count(rows.shape[1])), np.uint32)
-        run_spans(encode_rows, spans(len(rows), 20 + rows.shape[1]), _points(rows), frame, words, 0)
-        return words.view(np.int32)
 
     def search(self, pairs: Pairs, chosen: Numbers, found: Neighbours) -> Numbers:
         """Answer what queries it can, and return the others."""

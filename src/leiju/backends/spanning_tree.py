@@ -151,7 +151,7 @@ def spanning_tree(
 
 
 def spanning_tree_by_rank(pairs: Pairs, cores: Floats) -> Edges:
-    """The one tree in which ties go to the edge of the lowest ends, in no order. Cores are keys; it is best if they rise."""
+    """The one tree in which ties go to the edge of the lowest ends, unsorted. Cores are keys, and best rising."""
     ends, keys = _grow(cores, _NO_LISTS, _tile_search(pairs, cores))
     return Edges(ends, distances_of(pairs.distance, keys))
 

@@ -21,6 +21,7 @@ from leiju.kernels.merging.condensing import (
 
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 
 class CondensedTree(NamedTuple):
@@ -79,29 +80,28 @@ def condense(tree: Reachability, min_cluster_size: float) -> CondensedTree:
     return CondensedTree(parents, sizes, births, deaths, stabilities, peaks, homes, exits[:size].copy(), tree.points)
 
 
-def _candidates(tree: CondensedTree, method: str, single: bool, largest: float | None) -> NDArray[np.bool_]:
-    chosen = np.ones(len(tree.parents), bool)
-    chosen[0] = single
-    if method == "leaf":
-        chosen[tree.parents[1:]] = False
-        return chosen
-    if largest is not None:
-        chosen[1:] = tree.sizes[1:] <= largest * (1 + ROUNDING)
-        chosen[0] &= tree.points.weights[tree.exits <= tree.deaths[0]].sum() <= largest * (1 + ROUNDING)
-    choose_by_mass(read_only(tree.parents), read_only(tree.stabilities), np.zeros(len(chosen)), chosen)
-    return chosen
+def no_larger_than(tree: CondensedTree, size: float) -> Flags:
+    """Which clusters would weigh at most `size` if they were kept."""
+    sizes = np.append(tree.points.weights[tree.exits <= tree.deaths[0]].sum(), tree.sizes[1:])
+    return sizes <= size * (1 + ROUNDING)
 
 
 def select(
-    tree: CondensedTree, method: str = "eom", epsilon: float = 0.0, single: bool = False, largest: float | None = None
+    tree: CondensedTree, method: str = "eom", epsilon: float = 0.0, single: bool = False, allowed: Flags | None = None
 ) -> Selection:
-    """Keep the most stable clusters of weight up to `largest` ("eom"), or the smallest ("leaf").
+    """Keep the most stable of the `allowed` clusters ("eom"), or the smallest of all ("leaf").
 
-    One born below `epsilon` gives way to its parent. The root is kept only if a `single` cluster is allowed.
+    One born below `epsilon` gives way to its parent. The root is kept only if there may be a `single` cluster.
     """
-    count, yielding = len(tree.parents), (tree.births < epsilon) & ((tree.parents > 0) | single)
+    count, parents = len(tree.parents), read_only(tree.parents)
+    eligible = (parents >= 0) | single
+    if method == "leaf":
+        chosen = eligible & (np.bincount(parents[1:], minlength=count) == 0)
+    else:
+        chosen = eligible.copy() if allowed is None else eligible & allowed
+        choose_by_mass(parents, read_only(tree.stabilities), np.zeros(count), chosen)
     owners, firsts = np.empty(count, np.intp), np.full(count + 1, len(tree.points.places))
-    find_owners(read_only(tree.parents), yielding, _candidates(tree, method, single, largest), owners)
+    find_owners(parents, (tree.births < epsilon) & eligible[parents], chosen, owners)
     limit = float(epsilon or tree.deaths[0]) if owners[0] == 0 else np.inf
     np.minimum.at(firsts, owners.take(tree.homes), tree.points.rows)
     kept = np.flatnonzero(owners == np.arange(count)) if limit >= tree.exits.min() else owners[:0]

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from leiju.backends.neighbours import LazyIndex
 from leiju.backends.pairs import extent
 from leiju.density.centres import centroids, medoids
-from leiju.density.condensed import Membership, condense, membership, new_membership, select
+from leiju.density.condensed import Membership, condense, membership, new_membership, no_larger_than, select
 from leiju.density.reachability import attach, core_clusters, reachability
 from leiju.density.reachability_graph import attach_given, given_reachability, missing_distance
 from leiju.hierarchy.agglomeration import refuse_distance_matrix
@@ -161,9 +161,8 @@ class HDBSCAN(MetricMixin, ClusterMixin, BaseEstimator):
         self._grow(X, weights)
         tree = self.condensed_tree_ = condense(self._tree, self.min_cluster_size)
         single = bool(self.allow_single_cluster) and tree.sizes[0] >= self.min_cluster_size
-        self.selection_ = select(
-            tree, self.cluster_selection_method, self.cluster_selection_epsilon, single, self.max_cluster_size
-        )
+        allowed = None if self.max_cluster_size is None else no_larger_than(tree, self.max_cluster_size)
+        self.selection_ = select(tree, self.cluster_selection_method, self.cluster_selection_epsilon, single, allowed)
         found, self.n_clusters_ = membership(tree, self.selection_), len(self.selection_.clusters)
         if weights is not None and len(absent := np.flatnonzero(weights == 0)):
             for values, part in zip(found, self._place(_safe_indexing(X, absent)), strict=True):

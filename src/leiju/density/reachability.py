@@ -1,7 +1,7 @@
 """The mutual-reachability tree, which holds DBSCAN's core points and their clusters at every radius.
 
-A row's *core distance* is the radius at which its neighbourhood, itself included, first weighs `min_samples`. The mutual
-reachability of two rows is the greatest of their distance and their two core distances.
+A row's *core distance* is the radius at which its neighbourhood, itself included, first weighs `min_samples`. The
+mutual reachability of two rows is the greatest of their distance and their two core distances.
 """
 
 from collections.abc import Iterable
@@ -129,7 +129,7 @@ def attach(tree: Reachability, index: NeighbourIndex, pairs: Pairs, min_samples:
 
 
 def core_clusters(tree: Reachability, radius: float, least: float) -> Numbers:
-    """Each row's group where mutual reachability is below a radius; -1 if it weighs less than `least`, or has no weight."""
+    """Each row's group where mutual reachability is below a radius; -1 if that weighs under `least`, or the row 0."""
     size, joined = len(tree.cores), int(tree.table[:, 2].searchsorted(radius))
     groups = np.arange(2 * size - 1)
     groups[size + joined :] = -1

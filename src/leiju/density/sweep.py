@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from leiju.backends.pairs import Pairs
-from leiju.density.radius import best_radius
+from leiju.density.radius import best_radius, cluster_counts
 from leiju.density.reachability import Reachability, reachability
 from leiju.density.reachability_graph import given_reachability
 from leiju.hierarchy.agglomeration import refuse_distance_matrix
@@ -44,19 +44,19 @@ def _weight_up_to(radii: Floats, values: Floats, weights: Floats) -> Floats:
 
 
 def sweep_of(tree: Reachability, min_samples: int) -> EpsSweep:
-    """Each core point adds a cluster, and each merge takes one away. The tree must have its `borders`."""
+    """The sweep of a tree that has its `borders`."""
     assert tree.borders is not None
     merges, weights = tree.table[:, 2], tree.points.weights
     radii = np.unique(np.concatenate([[0], tree.cores, tree.borders, merges]))
     radii = radii[radii < np.inf]
-    counts = np.sort(tree.cores).searchsorted(radii, "right") - merges.searchsorted(radii, "right")
+    counts = cluster_counts(tree, radii)
     members, cores = (_weight_up_to(radii, values, weights) for values in (tree.borders, tree.cores))
     return EpsSweep(radii, counts, 1 - members, cores, best_radius(tree, min_samples), min_samples)
 
 
 def pick_eps(pairs: Pairs, min_samples: float, weights: Floats | None = None) -> float:
     """The radius for `DBSCAN(eps="auto")`, given the rows against themselves."""
-    return best_radius(reachability(pairs, min_samples, weights, borders=True), min_samples)
+    return best_radius(reachability(pairs, min_samples, weights), min_samples)
 
 
 def eps_sweep(

@@ -54,7 +54,7 @@ def all_points_cores(
     """Write each row's core distance, which leaves its copies out, and the first row at distance zero from it.
 
     Each term is a power of the nearest distance so far over another, so none exceeds 1 in any dimension; one too small
-    to count is raised short of where it would turn subnormal. Keys that are a power of the distance can stand in for it.
+    to count is raised short of where it would turn subnormal. Keys that are a power of the distance can serve.
     """
     size, whole, floor = len(weights), 0.0, 1e-100 ** (1 / exponent)
     for row in range(size):

@@ -4,7 +4,7 @@ An edge's key is the greatest of the pair's own key and the two rows' cores. A r
 components. Components only grow, so what a row learns of its nearest foreign row stays true, or a lower bound.
 
 Threads share `limits` without a lock. Every value there is the key of a real edge, and only what lies strictly beyond
-it is passed over, so a component's choice never depends on the race: the lowest key, lower end and higher end, in that order.
+it is passed over, so a component's choice never depends on the race: it takes the lowest key, then the lowest ends.
 """
 
 from typing import Any, NamedTuple

@@ -131,6 +131,13 @@ def pass_least_up(parents: Numbers, values: Floats) -> None:
 
 
 @kernel
+def pass_sums_up(parents: Numbers, values: Floats) -> None:
+    """Add to each cluster's value those of its descendants."""
+    for cluster in range(len(parents) - 1, 0, -1):
+        values[parents[cluster]] += values[cluster]
+
+
+@kernel
 def climb(parents: Numbers, births: Floats, heights: Floats, homes: Numbers) -> None:
     """Replace each cluster in `homes` by the one that it is part of at a height."""
     for row in range(len(homes)):
