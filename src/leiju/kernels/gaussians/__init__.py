@@ -1,0 +1,1 @@
+"""Gaussian densities and moments, for mixtures and hidden Markov models."""
