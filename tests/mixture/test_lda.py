@@ -53,6 +53,14 @@ def test_the_same_seed_gives_scikit_learns_model(settings):
         ours.partial_fit(X[10:]), theirs.partial_fit(X[10:])
 
 
+def test_a_model_can_be_put_together_from_scikit_learns_attributes():
+    X, ours = corpus()[0], LDA(3)
+    theirs = Peer(3, random_state=0).fit(X)
+    for name in ("components_", "exp_dirichlet_component_", "doc_topic_prior_", "topic_word_prior_"):
+        setattr(ours, name, getattr(theirs, name))
+    assert ours.perplexity(X) == pytest.approx(theirs.perplexity(X), rel=1e-6)
+
+
 def test_copies_of_a_document_have_its_perplexity():
     X = corpus()[0]
     model = LDA(3, random_state=0).fit(X)
