@@ -1,0 +1,64 @@
+"""The distances among a sample's points, and the graph of their nearest neighbours."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from scipy import sparse
+
+from leiju.backends.spanning_tree import spanning_tree_of
+from leiju.kernels.merging.triangle import Triangle
+from leiju.kernels.valleys import nearest_of_groups, walk_inwards
+from leiju.metrics.pairwise import pairwise_distances
+
+Floats = NDArray[np.float64]
+Numbers = NDArray[np.intp]
+
+_NEIGHBOURS = 10
+_SPACING = 4
+"""Random points in a plane begin to hang together when each is joined to about this many others."""
+
+
+class Terrain:
+    """Two or more points. It holds all their distances, so they number a few thousand at most."""
+
+    def __init__(self, points: Floats, dtype: DTypeLike = np.float64) -> None:
+        self.points, size = points, len(points)
+        self.rows: NDArray[Any] = np.ascontiguousarray(points, dtype)
+        """The points in the caller's float type, so that the estimators compile for one type only."""
+        self.distances = pairwise_distances(self.rows, dtype=np.float64)
+        count = min(_NEIGHBOURS + 1, size)
+        near = np.vstack(
+            [self.distances[at : at + 128].argpartition(count - 1)[:, :count].copy() for at in range(0, size, 128)]
+        )
+        radii = np.take_along_axis(self.distances, near, axis=1)
+        order = radii.argsort(axis=1, kind="stable")
+        self.neighbours, self.radii = np.take_along_axis(near, order, 1), np.take_along_axis(radii, order, 1)
+        self.spacings = self.radii[:, min(_SPACING, count - 1)]
+        self.tree = spanning_tree_of(Triangle.square(self.distances), self.radii[:, min(2, count - 1)].copy())
+        ends = np.vstack([np.c_[np.arange(size).repeat(count), near.ravel()], self.tree.ends])
+        ends = np.vstack([ends, ends[:, ::-1]])
+        graph = sparse.csr_array((np.ones(len(ends)), tuple(ends.T)), (size, size))
+        self._starts, self.heads = graph.indptr.astype(np.intp), graph.indices.astype(np.intp)
+        self.tails = np.arange(size).repeat(np.diff(self._starts))
+        self._lengths = self.distances[self.tails, self.heads]
+
+    def links(self, labels: Numbers) -> NDArray[np.intp]:
+        """How many edges of the graph join each two groups."""
+        count = labels.max() + 1
+        links = np.bincount(labels[self.tails] * count + labels[self.heads], minlength=count**2).reshape(count, count)
+        np.fill_diagonal(links, 0)
+        return links
+
+    def nearest(self, labels: Numbers) -> Floats:
+        """For each group, the distance from every point to its nearest member."""
+        nearest = np.full((labels.max() + 1, len(labels)), np.inf)
+        nearest_of_groups(self.distances, labels, nearest)
+        return nearest
+
+    def paths(self, labels: Numbers, starts: Numbers, lengths: Floats) -> Floats:
+        """The shortest way to each point within its own group, from some `starts` that are already `lengths` along."""
+        paths, waiting = np.full(len(labels), np.inf), np.zeros(len(labels), bool)
+        paths[starts], waiting[starts] = lengths, True
+        walk_inwards(self._starts, self.heads, self._lengths, labels, np.empty_like(labels), waiting, paths)
+        return paths
