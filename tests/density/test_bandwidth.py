@@ -5,6 +5,7 @@ from naive import meanshift as naive
 from scipy.spatial.distance import cdist
 
 from leiju import estimate_bandwidth
+from leiju.backends.balls import Windows
 
 KINDS = {
     "normal": lambda rng, shape: rng.normal(size=shape),
@@ -22,6 +23,16 @@ def test_it_is_the_mean_distance_to_the_kth_row(kind, shape):
         assert estimate_bandwidth(X, quantile=quantile) == pytest.approx(
             naive.bandwidth(cdist(X, X), quantile), rel=1e-12
         )
+
+
+@pytest.mark.parametrize("quantile", [0.02, 0.3, 0.99])
+def test_many_unevenly_weighted_rows_that_mislead_a_poll(quantile):
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(4500, 9)), rng.choice([1, 300], 4500, p=[0.99, 0.01])
+    windows, needed = Windows(X, weights.astype(float)), np.floor(quantile * weights.sum())
+    squares = cdist(windows.rows[::25], X, "sqeuclidean")
+    places = (weights[squares.argsort(axis=1)].cumsum(axis=1) >= needed).argmax(axis=1)
+    np.testing.assert_allclose(windows.reaches(needed)[::25], np.sort(squares)[np.arange(len(places)), places])
 
 
 @pytest.mark.parametrize("options", [{}, {"n_samples": 90}, {"n_samples": 900, "random_state": 3, "quantile": 0.1}])

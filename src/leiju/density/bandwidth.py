@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils._param_validation import Interval, validate_params
 
-from leiju.backends.windows import Floats, Windows
+from leiju.backends.balls import Floats, Windows
 from leiju.density.geometry import Geometry
 from leiju.inputs import as_matrix, as_random
 from leiju.metrics.spaces import Metric

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leiju.backends.windows import Floats, Windows, distinct, far_apart
+from leiju.backends.balls import Floats, Windows, distinct, far_apart
 from leiju.density.geometry import Geometry
 
 _SETTLED = 1e-3

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leiju.backends.windows import Floats, Windows
+from leiju.backends.balls import Floats, Windows
 from leiju.inputs import as_weights
 from leiju.kernels.distances import SQUARES
 from leiju.kernels.radius.keys import key_limit

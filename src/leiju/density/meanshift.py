@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
+from leiju.backends.balls import Floats, Windows, distinct
 from leiju.backends.neighbours import NeighbourIndex
-from leiju.backends.windows import Floats, Windows, distinct
 from leiju.density.bandwidth import mean_reach
 from leiju.density.climbing import climb, strongest
 from leiju.density.geometry import Geometry

@@ -16,7 +16,10 @@ def _near_entries(graph: Any, radius: float) -> tuple[Numbers, Numbers, Floats]:
 
 def _nearest(count: int, rows: Numbers, cores: Numbers, distances: Floats, marks: Floats) -> Numbers:
     """For each of `count` rows, the nearest of the cores listed beside it, or -1."""
-    order, nearest = np.lexsort((cores, marks[cores, 0], distances, rows)), np.full(count, -1, np.intp)
+    least, nearest = np.full(count, np.inf, distances.dtype), np.full(count, -1, np.intp)
+    np.minimum.at(least, rows, distances)
+    level = np.flatnonzero(distances == least[rows])
+    order = level[np.lexsort((cores[level], marks[cores[level], 0], rows[level]))]
     best = order[np.diff(rows[order], prepend=-1) > 0]
     nearest[rows[best]] = cores[best]
     return nearest

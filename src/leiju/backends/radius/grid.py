@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends.pairs import Pairs
-from leiju.backends.radius.interface import Flags, Floats, Numbers, enough_for
+from leiju.backends.radius.interface import Flags, Floats, Numbers, enough_for, most_met
 from leiju.backends.radius.tiles import TiledNeighbourhoods
 from leiju.kernels.radius.cells import STEP, Grid, cursors_at
 from leiju.kernels.radius.grid import attach_rows, join_cells, mark_cores, place_cores, write_sets
@@ -20,9 +20,13 @@ class GridNeighbourhoods:
 
     def __init__(self, pairs: Pairs, limit: float, grid: Grid) -> None:
         self.pairs, self.limit, self.grid = pairs, limit, grid
-        rows = spans(len(grid.order), 30 * len(grid.strips))
-        cuts = np.unique(grid.starts.searchsorted(np.array([0] + [stop for _, stop in rows], np.int32))).tolist()
-        self.tasks = list(pairwise(cuts))
+        self.tasks = self._share_cells(0)
+
+    def _share_cells(self, met: float) -> list[tuple[int, int]]:
+        """Spans of cells with about as many rows each, given how many others a row meets."""
+        rows = spans(len(self.grid.order), 30 * len(self.grid.strips) + met)
+        cuts = self.grid.starts.searchsorted(np.array([0] + [stop for _, stop in rows], np.int32))
+        return list(pairwise(np.unique(cuts).tolist()))
 
     def _sweep(self, sweep: Callable[..., Any], *args: Any) -> list[Any]:
         def run(start: int, stop: int) -> Any:
@@ -40,6 +44,7 @@ class GridNeighbourhoods:
             np.empty(len(self.grid.order), bool),
             np.empty(0) if weights is None else weights[self.grid.order],
         )
+        self.tasks = self._share_cells(most_met(weights, needed, len(core)))
         self._sweep(mark_cores, placed, needed, enough_for(weights, needed), core)
         return core
 

@@ -40,6 +40,11 @@ def enough_for(weights: Floats | None, needed: float) -> float:
     return needed if weights is None or weights.min() >= 0 else np.inf
 
 
+def most_met(weights: Floats | None, needed: float, count: int) -> float:
+    """Roughly how many neighbours a weighing meets before it can stop. It keeps tasks short enough for Ctrl-C."""
+    return min(enough_for(weights, needed) / (1 if weights is None else float(np.abs(weights).mean()) or 1), count)
+
+
 def take_rows(rows: Any, numbers: Numbers) -> Any:
     """Some dense or sparse rows. `take` is several times as fast as indexing narrow rows."""
     return rows.take(numbers, axis=0) if isinstance(rows, np.ndarray) else rows[numbers]

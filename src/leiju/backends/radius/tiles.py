@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends.pairs import Pairs, for_kernels
-from leiju.backends.radius.interface import Flags, Floats, Numbers, attach_by_search, enough_for, take_rows
+from leiju.backends.radius.interface import Flags, Floats, Numbers, attach_by_search, enough_for, most_met, take_rows
 from leiju.backends.rounding import Lattice
 from leiju.kernels.copies import first_copies
 from leiju.kernels.distances import BOXED, SQUARES
@@ -36,6 +36,7 @@ class RadiusIndex:
         rows, (self.count, columns) = pairs.references, pairs.references.shape
         boxed = indexed and isinstance(rows, np.ndarray) and isinstance(pairs.distance, BOXED)
         self.limit, self.tree = limit, build_tree(rows).frozen() if boxed else None
+        self.crowd = 0.0
         self.rows = rows if self.tree is None else self.tree.rows
         self.order = np.arange(self.count) if self.tree is None else self.tree.order
         screened = boxed and isinstance(pairs.distance, SQUARES) and columns in _LATTICE_COLUMNS
@@ -59,7 +60,8 @@ class RadiusIndex:
             sources, room = (queries, references, self.tree, screen), (new_panel(queries), Lanes.empty())
             walk(chosen[start:stop], question, pairs.distance, self.limit, *sources, *room, self.stretch, budget)
 
-        met = min(budget, self.count if self.tree is None else 30 << min(self.rows.shape[1], 20), self.count)
+        boxed = (30 + self.crowd) * 2 ** min(self.rows.shape[1], 20)
+        met = min(budget, self.count, _NO_END if self.tree is None else boxed)
         pairs.run(ask, spans(len(chosen), met * pairs.cycles() / (1 if lattice is None else 4), WIDTH))
 
     def weigh(self, pairs: Pairs, weights: Floats | None, needed: float) -> Flags:
@@ -69,7 +71,8 @@ class RadiusIndex:
         """
         verdicts, left, enough = np.empty(self.count, np.uint8), np.arange(self.count), enough_for(weights, needed)
         question = Weigh(np.empty(0) if weights is None else weights[self.order], needed, enough, verdicts)
-        budgets = [budget for budget in (512, 4096, 32768) if 4 * enough < budget < self.count / 6]
+        self.crowd = most_met(weights, needed, self.count)
+        budgets = [budget for budget in (512, 4096, 32768) if 4 * self.crowd < budget < self.count / 6]
         for budget in (*budgets, _NO_END):
             self._ask(question, pairs, self.rows, left, budget)
             left = np.flatnonzero(verdicts == UNDECIDED)

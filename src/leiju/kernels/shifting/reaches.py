@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from leiju.kernels.compiler import inline, kernel
 from leiju.kernels.distances import Euclidean, add
 from leiju.kernels.kdtree import LEAF
-from leiju.kernels.memory import aligned, append_where, load, load_one, scratch, store
+from leiju.kernels.memory import aligned, append_where, load, load_first, load_one, scratch, store
 from leiju.kernels.points import padded
 from leiju.kernels.shifting.groups import enclose, shell
 from leiju.kernels.vectors import bit_count, bits, lane, reinterpret, splat, sum_lanes, where
@@ -22,25 +22,34 @@ Keys = NDArray[np.int64]
 _STEP = 8
 _DOUBLE = 2 * _STEP
 _SAMPLE = 32
+_BLOCK = 256
+_POLL = 512
+_FEWEST_POLLED = 8 * _POLL
+_MARGIN = 0.04
 _PAST = 2**63 - 1
 """The key that pads a list."""
 
 
 class Room(NamedTuple):
-    """One thread's working space."""
+    """One thread's working space. The four queries in hand have a column of `queries`, and a row of the others."""
 
     shell: Floats
     """Some of the table's rows."""
+    poll: Floats
+    """A sample of those."""
+    queries: Floats
     keys: Keys
     weights: Floats
-    queries: Floats
-    """Four points, one to a column."""
+    block: Keys
+    """Keys that are not kept for long."""
 
     @classmethod
     def empty(cls, table: Floats) -> "Room":
         """Room for any rows of a table."""
-        shapes = (table.shape, np.float64), ((4, table.shape[1]), np.int64), (table.shape[1:], np.float64)
-        return cls(*(aligned(*shape) for shape in shapes), np.zeros((len(table) - 1, 4)))
+        (lines, length), brief = table.shape, _POLL + _DOUBLE + _STEP
+        shell, poll, queries = (aligned(shape, np.float64) for shape in (table.shape, (lines, brief), (lines - 1, 4)))
+        keys, block = (aligned((4, size), np.int64) for size in (length, brief))
+        return cls(shell, poll, queries, keys, aligned(keys.shape, np.float64), block)
 
 
 def as_table(rows: Floats, weights: Floats) -> Floats:
@@ -50,21 +59,21 @@ def as_table(rows: Floats, weights: Floats) -> Floats:
     return table
 
 
-@inline
-def _write_keys(table: Floats, count: int, room: Room) -> None:
+@kernel
+def _write_keys(table: Floats, start: int, count: int, queries: Floats, out: Keys) -> None:
     squares = Euclidean(1.0)
     for at in range(0, count, _DOUBLE):
         k0 = k1 = k2 = k3 = splat(0.0, _DOUBLE)
-        for column in range(len(room.queries)):
-            values = load(table, (column, at), _DOUBLE)
-            k0 = add(squares, k0, values, splat(load_one(room.queries, (column, 0)), _DOUBLE), column)
-            k1 = add(squares, k1, values, splat(load_one(room.queries, (column, 1)), _DOUBLE), column)
-            k2 = add(squares, k2, values, splat(load_one(room.queries, (column, 2)), _DOUBLE), column)
-            k3 = add(squares, k3, values, splat(load_one(room.queries, (column, 3)), _DOUBLE), column)
-        store(room.keys, (0, at), reinterpret(k0, np.int64))
-        store(room.keys, (1, at), reinterpret(k1, np.int64))
-        store(room.keys, (2, at), reinterpret(k2, np.int64))
-        store(room.keys, (3, at), reinterpret(k3, np.int64))
+        for column in range(len(queries)):
+            values = load(table, (column, start + at), _DOUBLE)
+            k0 = add(squares, k0, values, splat(load_one(queries, (column, 0)), _DOUBLE), column)
+            k1 = add(squares, k1, values, splat(load_one(queries, (column, 1)), _DOUBLE), column)
+            k2 = add(squares, k2, values, splat(load_one(queries, (column, 2)), _DOUBLE), column)
+            k3 = add(squares, k3, values, splat(load_one(queries, (column, 3)), _DOUBLE), column)
+        store(out, (0, at), reinterpret(k0, np.int64))
+        store(out, (1, at), reinterpret(k1, np.int64))
+        store(out, (2, at), reinterpret(k2, np.int64))
+        store(out, (3, at), reinterpret(k3, np.int64))
 
 
 @inline
@@ -89,6 +98,14 @@ def _weigh(keys: Keys, weights: Floats, count: int, low: int, high: int) -> tupl
         part, more = load(keys, at, _DOUBLE), load(weights, at, _DOUBLE)
         below, up_to = where(part < low, below + more, below), where(part <= high, up_to + more, up_to)
     return sum_lanes(below), sum_lanes(up_to)
+
+
+@inline
+def _sum(weights: Floats, count: int) -> float:
+    total = splat(0.0, _STEP)
+    for at in range(0, count, _STEP):
+        total += load_first(weights, at, count - at, _STEP)
+    return sum_lanes(total)
 
 
 @inline
@@ -133,37 +150,85 @@ def _as(value: Any, dtype: Any) -> Any:
 
 
 @kernel
+def _select_by_poll(table: Floats, count: int, total: float, target: float, room: Room, found: Keys) -> None:
+    """`_select` for the four queries in one pass over many rows, which keeps only the keys between two that the poll
+    puts around the answer. Where the poll was wrong, the answer is -1."""
+    ends, kept, below = scratch(8, np.int64), scratch(4, np.intp), scratch(4, np.float64)
+    whole, weights = _sum(room.poll[-1], _POLL), table[-1]
+    for end in range(8):
+        if end % 4 == 0:
+            _write_keys(room.poll, np.intp(0), np.intp(_POLL), room.queries, room.block)
+        share, place = target / total + (_MARGIN if end >= 4 else -_MARGIN), end % 4
+        ends[end], kept[place], below[place] = (_PAST - 1) * (share >= 1), 0, 0.0
+        if 0 < share < 1:
+            ends[end] = _select(room.block[place], room.poll[-1], np.intp(_POLL), whole, share * whole, room.weights[0])
+    for start in range(0, count, _BLOCK):
+        size = min(_BLOCK, count - start)
+        _write_keys(table, start, size, room.queries, room.block)
+        for place in range(4):
+            store(room.block, (place, size), splat(_PAST, _STEP))
+            low, high, at, under = ends[place], ends[4 + place], kept[place], splat(0.0, _STEP)
+            listed_keys, listed_weights = room.keys[place], room.weights[place]
+            for first in range(0, size, _STEP):
+                keys, more = load(room.block, (place, first), _STEP), load(weights, start + first, _STEP)
+                under, between = where(keys < low, under + more, under), (keys >= low) & (keys <= high)
+                append_where(listed_weights, at, more, between)
+                at = append_where(listed_keys, at, keys, between)
+            kept[place], below[place] = at, below[place] + sum_lanes(under)
+    for place in range(4):
+        listed, wanted = room.weights[place], target - below[place]
+        whole = _sum(listed, kept[place])
+        found[place] = (
+            _select(room.keys[place], listed, kept[place], whole, wanted, listed) if 0 < wanted <= whole else -1
+        )
+
+
+@inline
+def _find_shell(
+    rows: Floats, head: int, tail: int, table: Floats, total: float, target: float, room: Room
+) -> tuple[Floats, int, float, float]:
+    """The rows that may be at the reach of one in a leaf: their table, count and weight, and how much of it is wanted.
+
+    No row of the leaf is farther than some spread from its centre, and a reach changes no faster than the point moves.
+    So a row counts for the whole leaf, or for none of it, unless it is within twice the spread of the centre's reach.
+    """
+    count, keys, spread = len(rows), room.keys[1], enclose(rows, head, tail, room.queries, 0)
+    for column in range(len(room.queries)):
+        store(room.queries, (column, 0), splat(room.queries[column, 0], 4))
+    _write_keys(table, np.intp(0), count, room.queries, room.keys)
+    reach = _select(room.keys[0], table[-1], count, total, target, room.weights[0])
+    inner, outer = shell(_as(reach, np.float64), 2 * spread)
+    low, high = _as(max(inner, 0.0), np.int64), _as(outer, np.int64)
+    below, up_to = _weigh(keys, table[-1], count, low, high)
+    if up_to - below > 0.8 * total or below >= target:
+        return table, count, total, target
+    for line in range(len(table)):
+        size = _keep(keys, count, low, high, table[line], room.shell[line])
+    return room.shell, size, up_to - below, target - below
+
+
+@kernel
 def find_reaches(
     start: int, stop: int, rows: Floats, table: Floats, total: float, target: float, room: Room, out: Floats
 ) -> None:
-    """Answer for some of the table's rows, which are in the order of a kd-tree.
-
-    No row of a leaf is farther than some spread from its centre, and a reach changes no faster than the point moves. So
-    rows nearer to the centre than its reach less twice the spread count for the whole leaf, and rows beyond the sum for
-    none of it. Only the shell between is searched.
-    """
-    count, keys = len(rows), room.keys[1]
+    """Answer for some of the table's rows, which are in the order of a kd-tree."""
+    found = scratch(4, np.int64)
     for head in range(start, stop, LEAF):
         tail = min(head + LEAF, stop)
-        spread = enclose(rows, head, tail, room.queries, 0)
-        for column in range(len(room.queries)):
-            store(room.queries, (column, 0), splat(room.queries[column, 0], 4))
-        _write_keys(table, count, room)
-        inner, outer = shell(
-            _as(_select(room.keys[0], table[-1], count, total, target, room.weights), np.float64), 2 * spread
-        )
-        low, high = _as(max(inner, 0.0), np.int64), _as(outer, np.int64)
-        below, up_to = _weigh(keys, table[-1], count, low, high)
-        source, size, whole, wanted = table, count, total, target
-        if up_to - below < 0.8 * total and below < target:
-            for line in range(len(table)):
-                size = _keep(keys, count, low, high, table[line], room.shell[line])
-            source, whole, wanted = room.shell, up_to - below, target - below
+        source, count, whole, wanted = _find_shell(rows, head, tail, table, total, target, room)
+        for line in range(len(table) if count >= _FEWEST_POLLED else 0):
+            for place in range(_POLL):
+                room.poll[line, place] = load_one(source, (line, (2 * place + 1) * count // (2 * _POLL)))
         for first in range(head, tail, 4):
             for column in range(len(room.queries)):
                 for place in range(4):
                     room.queries[column, place] = rows[min(first + place, tail - 1), column]
-            _write_keys(source, size, room)
+            store(found, 0, splat(-1, 4))
+            if count >= _FEWEST_POLLED:
+                _select_by_poll(source, count, whole, wanted, room, found)
+            if bits(load(found, 0, 4) < 0):
+                _write_keys(source, np.intp(0), count, room.queries, room.keys)
             for place in range(min(4, tail - first)):
-                found = _select(room.keys[place], source[-1], size, whole, wanted, room.weights)
-                out[first + place] = _as(found, np.float64)
+                if found[place] < 0:
+                    found[place] = _select(room.keys[place], source[-1], count, whole, wanted, room.weights[0])
+                out[first + place] = _as(found[place], np.float64)

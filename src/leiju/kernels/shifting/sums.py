@@ -32,7 +32,7 @@ class Sample(NamedTuple):
 
 
 class Descent(NamedTuple):
-    """One thread's working space. The first five have a row for each level."""
+    """One thread's working space. The first six have an entry for each level."""
 
     candidates: NDArray[np.int32]
     doubts: NDArray[np.int32]
@@ -40,8 +40,10 @@ class Descent(NamedTuple):
     sums: Floats
     """For each branch, the sum of each value and then of the weights, over the rows added so far."""
     branches: NDArray[np.intp]
-    progress: NDArray[np.intp]
-    """The numbers of candidates, of branches, and of branches done."""
+    counts: NDArray[np.intp]
+    """The number of candidates."""
+    nodes: NDArray[np.intp]
+    """The node that all this is about."""
     centres: Floats
     limits: Floats
     """The keys from each lane's centre within which a row is inside all its windows, and may be inside some."""
@@ -53,32 +55,30 @@ class Descent(NamedTuple):
         candidates, doubts = np.empty((2, _DEEPEST, count + LEAF), np.int32)
         candidates[0] = np.arange(count + LEAF)
         sums = aligned((_DEEPEST, sample.values.shape[1] + 1, LEAF), np.float64)
-        branches, progress = np.zeros((_DEEPEST, LEAF), np.intp), np.zeros((_DEEPEST, 3), np.intp)
+        branches, progress = np.zeros((_DEEPEST, LEAF), np.intp), np.full((2, _DEEPEST), -1, np.intp)
         return cls(
-            candidates, doubts, sums, branches, progress, *(aligned((n, LEAF), np.float64) for n in (columns, 2))
+            candidates, doubts, sums, branches, *progress, *(aligned((n, LEAF), np.float64) for n in (columns, 2))
         )
 
 
 @inline
-def _list_branches(tree: Tree, node: int, start: int, stop: int, branches: NDArray[np.intp]) -> int:
-    """List a node's branches that reach into a span: the highest with at most the next lower power of 16 rows."""
+def _list_branches(tree: Tree, node: int, branches: NDArray[np.intp]) -> int:
+    """List a node's branches, the highest nodes below it with at most the next lower power of 16 rows."""
     size, count, below = LEAF, 0, node
     while size * LEAF < tree.stops[node] - tree.starts[node]:
         size *= LEAF
     while below < len(tree.starts) and tree.starts[below] < tree.stops[node]:
         rows = tree.stops[below] - tree.starts[below]
-        if rows <= size and tree.starts[below] < stop and tree.stops[below] > start:
+        if rows <= size:
             branches[count], count = below, count + 1
         below += 1 if rows > size else 2 * ((rows + LEAF - 1) // LEAF) - 1
     return count
 
 
 @inline
-def _aim(tree: Tree, node: int, start: int, stop: int, limit: float, descent: Descent, level: int) -> None:
+def _aim(tree: Tree, node: int, limit: float, descent: Descent, level: int) -> None:
     """Give each lane a branch of a node, or a window if the node is a leaf."""
-    first, count = tree.starts[node], 0
-    if tree.rights[node]:
-        count = _list_branches(tree, node, start, stop, descent.branches[level])
+    first, count = tree.starts[node], _list_branches(tree, node, descent.branches[level]) if tree.rights[node] else 0
     for place in range(LEAF):
         inner = outer = -1.0
         if place < count:
@@ -90,7 +90,6 @@ def _aim(tree: Tree, node: int, start: int, stop: int, limit: float, descent: De
             for column in range(len(descent.centres)):
                 descent.centres[column, place] = tree.rows[first + place, column]
         descent.limits[0, place], descent.limits[1, place] = inner, outer
-    descent.progress[level, 1], descent.progress[level, 2] = count, 0
 
 
 @inline
@@ -110,7 +109,7 @@ def _share(sample: Sample, descent: Descent, level: int, at: int, row: int, keys
 def _sift(sample: Sample, descent: Descent, level: int) -> None:
     """Try a level's candidates in every lane, four at a time."""
     count, listed, sums, values = (
-        descent.progress[level, 0],
+        descent.counts[level],
         descent.candidates[level],
         descent.sums[level],
         sample.values,
@@ -144,36 +143,44 @@ def _sift(sample: Sample, descent: Descent, level: int) -> None:
 @inline
 def _hand_down(descent: Descent, level: int, place: int) -> None:
     """Start the next level from the sums and the doubtful candidates of one branch."""
-    count, kept, listed = descent.progress[level, 0], 0, descent.candidates[level + 1]
+    count, kept, listed = descent.counts[level], 0, descent.candidates[level + 1]
     for at in range(0, count, LEAF):
         doubtful = (load(descent.doubts, (level, at), LEAF) & (1 << place)) != 0
         doubtful &= convert(lane_numbers(LEAF), np.int32) < count - at
         kept = append_where(listed, kept, load(descent.candidates, (level, at), LEAF), doubtful)
-    descent.progress[level + 1, 0] = kept
+    descent.counts[level + 1] = kept
     for column in range(descent.sums.shape[1]):
         store(descent.sums, (level + 1, column, 0), splat(descent.sums[level, column, place], LEAF))
 
 
 @kernel
-def sum_windows(start: int, stop: int, tree: Tree, sample: Sample, limit: float, descent: Descent, out: Floats) -> None:
+def sum_windows(
+    start: int, stop: int, tree: Tree, stamp: int, sample: Sample, limit: float, descent: Descent, out: Floats
+) -> None:
     """For the windows of some whole leaves, by their original numbers: the sum of each value, and then of the weights.
 
-    A lane's sum does not depend on the other lanes, and so not on how the leaves are shared out.
+    A leaf's sums follow from its way down alone, so not from how the leaves are shared out. Levels that the descent
+    holds from the last leaf are kept: `stamp` plus a node's number must name no node of an earlier tree.
     """
-    level, node, descent.progress[0, 0] = 0, 0, len(sample.rows)
-    for column in range(descent.sums.shape[1]):
-        store(descent.sums, (0, column, 0), splat(0.0, LEAF))
-    while True:
-        _aim(tree, node, start, stop, limit, descent, level)
-        _sift(sample, descent, level)
-        for place in range(0 if tree.rights[node] else tree.stops[node] - tree.starts[node]):
+    for first in range(start, stop, LEAF):
+        level = node = place = 0
+        while True:
+            if descent.nodes[level] != stamp + node:
+                if level:
+                    _hand_down(descent, level - 1, place)
+                else:
+                    descent.counts[0] = len(sample.rows)
+                    for column in range(descent.sums.shape[1]):
+                        store(descent.sums, (0, column, 0), splat(0.0, LEAF))
+                _aim(tree, node, limit, descent, level)
+                _sift(sample, descent, level)
+                descent.nodes[level] = stamp + node
+            if not tree.rights[node]:
+                break
+            place = 0
+            while tree.stops[descent.branches[level, place]] <= first:
+                place += 1
+            level, node = level + 1, descent.branches[level, place]
+        for place in range(tree.stops[node] - first):
             for column in range(out.shape[1]):
-                out[tree.order[tree.starts[node] + place], column] = descent.sums[level, column, place]
-        while descent.progress[level, 2] == descent.progress[level, 1]:
-            if not level:
-                return
-            level -= 1
-        place = descent.progress[level, 2]
-        descent.progress[level, 2] += 1
-        _hand_down(descent, level, place)
-        level, node = level + 1, descent.branches[level, place]
+                out[tree.order[first + place], column] = descent.sums[level, column, place]
