@@ -1,87 +1,51 @@
-"""Weighted rows, and what mean shift asks about the balls among them. Distances are keys: sums of squares."""
+"""Cutting sequences into windows that can be worked on side by side, and proving that the cuts changed nothing.
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+A chain forgets: forward values that start from any guess soon equal the true ones, and so do backward values. So a
+window reads a margin on either side of the stretch that it counts. The first window's forward values are true. If the
+next window enters with the values that it leaves with, those are true as well, and so on; likewise backwards.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from leiju.kernels.copies import first_copies
-from leiju.kernels.kdtree import LEAF, build_tree
-from leiju.kernels.memory import read_only
-from leiju.kernels.shifting.peaks import thin_out
-from leiju.kernels.shifting.reaches import Room, as_table, find_reaches
-from leiju.kernels.shifting.sums import Descent, Sample, sum_windows
-from leiju.kernels.threads import run_spans, spans
+from leiju.backends.interface import Floats
+from leiju.kernels.chains.emissions import Numbers
+from leiju.kernels.chains.scaled import LANES
+from leiju.kernels.points import padded
 
-Floats = NDArray[np.float64]
-
-_THINNED_AT_ONCE = 4096
+_SHORTEST_STRETCH, _MARGINS_A_STRETCH = 512, 6
+_AGREEMENT = 1e-12
 
 
-@contextmanager
-def _borrowed(idle: list[Any], make: Callable[[], Any]) -> Iterator[Any]:
-    """Working space that an earlier task has left, if there is any: fresh pages are dear."""
-    try:
-        room = idle.pop()
-    except IndexError:
-        room = make()
-    yield room
-    idle.append(room)
+class Windows(NamedTuple):
+    """A plan, in the layout of `leiju.kernels.chains.scaled.Pass`."""
+
+    rows: Numbers
+    bounds: Numbers
+    steps: int
+    """The most rows that a window reads."""
+    guessed: Numbers
+    """The windows that begin inside a sequence, unless they and the one before read all of it."""
+
+    def hold(self, seams: Floats, k: int) -> bool:
+        """Whether neighbours agree on every state's value, up to a common factor, in the directions given."""
+        if not len(self.guessed):
+            return True
+        (group, lane), (before, left) = np.divmod(self.guessed, LANES), np.divmod(self.guessed - 1, LANES)
+        entries, exits = seams[group, :, 0, :k, lane], seams[before, :, 1, :k, left]
+        entries, exits = entries * exits.sum(2, keepdims=True), exits * entries.sum(2, keepdims=True)
+        return bool((np.abs(entries - exits) <= _AGREEMENT * exits).all())
 
 
-def distinct(rows: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The numbers of the rows that equal no earlier one; and for every row, the first that it equals."""
-    firsts = first_copies(read_only(rows))
-    return np.flatnonzero(firsts == np.arange(len(rows))), firsts
-
-
-def far_apart(points: Floats, limit: float) -> NDArray[np.bool_]:
-    """Which points are left if each in turn, unless it has gone itself, removes the later ones within the limit."""
-    tree, kept = build_tree(points).frozen(), np.ones(len(points), bool)
-    for start in range(0, len(points), _THINNED_AT_ONCE):
-        thin_out(start, min(start + _THINNED_AT_ONCE, len(points)), read_only(points), tree, limit, kept)
-    return kept
-
-
-class Windows:
-    """The distinct rows that have weight, in the order of a kd-tree, each with the weight of all its copies."""
-
-    def __init__(self, rows: Floats, weights: Floats | None) -> None:
-        numbers, firsts = distinct(rows)
-        totals = np.bincount(firsts, weights, len(rows)).astype(np.float64)
-        numbers = numbers[totals[numbers] > 0]
-        tree = build_tree(rows[numbers])
-        self.rows, self.numbers = read_only(tree.rows), numbers[tree.order]
-        self.weights = read_only(totals[self.numbers])
-        self._idle: list[Descent] = []
-
-    def sums(self, centres: Floats, limit: float, values: Floats | None = None) -> tuple[Floats, Floats]:
-        """The weighted sum of the rows within the limit of each centre, and their weight.
-
-        `values` are other coordinates of all the given rows, to be summed in their place.
-        """
-        tree, summed = build_tree(centres).frozen(), self.rows if values is None else read_only(values[self.numbers])
-        sample, out = Sample(self.rows, summed, self.weights), np.empty((len(centres), summed.shape[1] + 1))
-        idle = self._idle if values is None else []
-
-        def work(start: int, stop: int) -> None:
-            with _borrowed(idle, lambda: Descent.empty(sample)) as descent:
-                sum_windows(start, stop, tree, sample, limit, descent, out)
-
-        # Every task starts from the root, so it gets several leaves.
-        run_spans(work, spans(len(centres), self.rows.size / 16, 4 * LEAF))
-        return out[:, :-1], out[:, -1]
-
-    def reaches(self, weight: float) -> Floats:
-        """For each of `rows`, the least key within which the rows have this weight."""
-        table, total, out = as_table(self.rows, self.weights), self.weights.sum(), np.empty(len(self.rows))
-        idle: list[Room] = []
-
-        def work(start: int, stop: int) -> None:
-            with _borrowed(idle, lambda: Room.empty(table)) as room:
-                find_reaches(start, stop, self.rows, table, total, weight, room, out)
-
-        run_spans(work, spans(len(out), 1000 + len(out) + self.rows.size / 16, LEAF))
-        return out
+def cut_windows(starts: Numbers, margin: int, parts: int) -> Windows:
+    """Stretches of equal length. `starts` holds each sequence's first row, and then the number of rows."""
+    count = int(starts[-1])
+    groups = -(-count // (LANES * max(_SHORTEST_STRETCH, _MARGINS_A_STRETCH * margin)))
+    groups = padded(groups, min(parts, 1 << (groups - 1).bit_length()))
+    cuts = np.minimum(np.arange(groups * LANES + 1) * -(-count // (groups * LANES)), count)
+    heads, tails = starts[starts.searchsorted(cuts, side="right") - 1], starts[starts.searchsorted(cuts)]
+    firsts, stops = np.maximum(cuts - margin, heads), np.minimum(cuts + margin, tails)
+    rows = np.array([firsts[:-1], cuts[:-1], cuts[1:], stops[1:]]).reshape(4, groups, LANES).transpose(1, 0, 2)
+    guessed = np.flatnonzero((firsts > heads) | (stops < tails))
+    return Windows(rows.copy(), np.arange(parts + 1) * groups // parts, int((stops[1:] - firsts[:-1]).max()), guessed)

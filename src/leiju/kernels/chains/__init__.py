@@ -1,0 +1,1 @@
+"""The passes of a hidden Markov model along its sequences."""

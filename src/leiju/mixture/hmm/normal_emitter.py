@@ -1,0 +1,143 @@
+"""States that emit rows of numbers, each from a Gaussian."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from leiju.backends.gaussians import MomentSums, cycles_each, gaussians
+from leiju.backends.interface import Floats
+from leiju.backends.mixture import DenseMixtureRows
+from leiju.backends.sequences import Sequences, Visits
+from leiju.kernels.chains.emissions import Readings
+from leiju.kernels.gaussians.passes import TOGETHER, Labelled
+from leiju.kernels.memory import read_only
+from leiju.mixture.covariances import EMPTY, LIFT, Estimate, SingularError, estimate, factors_of, variances_of
+from leiju.mixture.hmm.starts import Labels, clusters, smoothed, stages
+from leiju.mixture.hmm.steps import Model, Observations
+from leiju.mixture.steps import MixtureSteps
+
+_WIDTH = 9  # Steps that are smoothed over.
+_WILD = 50  # In spreads from the median: a value beyond should not claim a state of its own in every guess.
+
+
+class Normals(NamedTuple):
+    """The emissions, with covariances and factors as the stacks of `leiju.mixture.covariances`."""
+
+    means: Floats
+    covariances: Floats
+    factors: Floats
+
+
+class NormalPriors(NamedTuple):
+    """What is believed beforehand, in hmmlearn's form."""
+
+    means: Floats
+    means_weights: Floats
+    """By (state, 1)."""
+    scatters: Floats
+    """A stack, added to the sums of squares."""
+    scatter_weights: Floats
+    """By (state, 1, 1), or one if tied: added to the counts that those are divided by."""
+    first_floor: Floats
+    """Added to each column's variance in a guess."""
+
+
+class NormalEmitter:
+    """Implements `leiju.mixture.hmm.steps.Emitter`. It needs priors only to learn."""
+
+    def __init__(self, data: Observations, k: int, kind: str, priors: NormalPriors | None) -> None:
+        self.data, self.k, self.kind, self.crossed = data, k, kind, kind in ("full", "tied")
+        columns = data.values.shape[1]
+        self.sequences = Sequences(data.lengths, data.missing, k, columns, cycles_each(k, columns, self.crossed))
+        self.X, self.ones, self.zeros = read_only(data.values), np.ones(k), np.zeros(columns)
+        if priors is not None:
+            self.priors, self.drawn = priors, bool(priors.means_weights.any())
+            self.sums = MomentSums(self.sequences.parts, k, columns, self.crossed)
+
+    def source(self, emissions: Normals) -> Readings:
+        return Readings(self.X, gaussians(self.ones, emissions.means, emissions.factors))
+
+    def expect(self, model: Model) -> tuple[Visits, Estimate]:
+        source, anchors = self.source(model.emissions), model.emissions.means
+        for _ in range(2):
+            visits = self.sequences.expect(model.chain, source, partial(self.sums.cleared, anchors))
+            found = estimate(self.sums.total(), anchors, self.zeros, 1.0)
+            if found.precise:
+                break
+            anchors = found.means
+        return visits, found
+
+    def maximise(self, emissions: Normals, statistics: Estimate, params: str) -> Normals:
+        """A state that no step belongs to keeps what no prior speaks for."""
+        priors, counts, means = self.priors, statistics.counts[:, None], emissions.means
+        if "m" in params:
+            means, weights = statistics.means, counts + priors.means_weights
+            if self.drawn:
+                means = means + (priors.means - means) * (priors.means_weights / np.maximum(weights, EMPTY))
+            means = np.where(weights < EMPTY, emissions.means, means)
+        if "c" not in params:
+            return emissions._replace(means=means)
+        scatters, weights = statistics.covariances * counts[:, None], counts[:, None]
+        if self.drawn or "m" not in params:
+            scatters += self._squares(statistics.means - means, counts)
+            scatters += self._squares(priors.means - means, priors.means_weights)
+        if self.kind == "tied":
+            scatters, weights = scatters.sum(0, keepdims=True), weights.sum(0, keepdims=True)
+        weights = weights + priors.scatter_weights
+        covariances = (scatters + priors.scatters) / np.maximum(weights, 1e-5)
+        if self.kind == "spherical":
+            covariances[:] = covariances.mean(1, keepdims=True)
+        return _normals(means, np.where(weights < EMPTY, emissions.covariances, covariances))
+
+    def guesses(self, given: Normals, codes: str, random: np.random.RandomState) -> Iterator[tuple[Normals, Any]]:
+        if "m" not in codes and "c" not in codes:
+            yield given, None
+            return
+        X = self.data.observed(self.data.values)
+        steps = MixtureSteps(DenseMixtureRows(X, None, self.k), len(X), self.kind, self.priors.first_floor, LIFT)
+        steps.crossed, anchors = self.crossed, X[:1].repeat(self.k, 0)
+        for labels in self._labellings(X, random) if "m" in codes and self.k > 1 else [None]:
+            # With no labels, all rows go to one state, and the empty ones take its covariance.
+            found = steps.summarise(TOGETHER if labels is None else Labelled(labels), anchors)[1]
+            _, means, covariances, factors = steps.maximise(None, found)
+            guess = Normals(means if "m" in codes else given.means, covariances, factors)
+            yield guess if "c" in codes else given._replace(means=guess.means), labels
+
+    def opened(self, emissions: Normals, slack: float) -> Normals:
+        return emissions
+
+    def explain(self, emissions: Normals) -> None:
+        raise ValueError("X holds values too far from the means to square in float64. Divide it by a constant.")
+
+    def _squares(self, offsets: Floats, weights: Floats) -> Floats:
+        return (offsets * weights)[:, :, None] * (offsets[:, None] if self.crossed else offsets[:, :, None])
+
+    def _labellings(self, X: Floats, random: np.random.RandomState) -> Iterator[Labels]:
+        """States may differ in level, plainly or under noise; in unrest; or by when they come."""
+        if len(X) < self.k:
+            raise ValueError(f"X has {len(X)} observed steps, too few to guess the means of {self.k} states.")
+        centred = X - X.mean(0)
+        jumps = np.abs(np.diff(centred, axis=0, prepend=centred[1:2]))
+        noise = jumps.mean(0)  # Within lasting states, a column's spread; and so a unit that flatters no column.
+        levels = centred / np.where(noise, noise, 1)
+        yield clusters(levels, self.k, random)
+        yield clusters(smoothed(np.clip(levels, -_WILD, _WILD), _WIDTH), self.k, random)
+        unrest = np.log(np.maximum(smoothed(jumps / np.where(noise, noise, 1), _WIDTH), 1e-3))
+        yield clusters(np.hstack([smoothed(levels, _WIDTH), 2 * unrest]), self.k, random)
+        yield stages(self.data, self.k)
+
+
+def _normals(means: Floats, covariances: Floats) -> Normals:
+    try:
+        return Normals(means, covariances, factors_of(covariances))
+    except SingularError:
+        variances_of(covariances)[:] *= LIFT
+    try:
+        return Normals(means, covariances, factors_of(covariances))
+    except SingularError:
+        raise ValueError(
+            "A state's covariance is not positive definite: its steps are too few, or do not vary. "
+            'Use covars_prior="auto" or a larger one, or fewer states.'
+        ) from None

@@ -1,0 +1,80 @@
+"""States that emit symbols, each with probabilities of its own."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from leiju.backends.interface import Floats
+from leiju.backends.sequences import Sequences, Visits
+from leiju.kernels.chains.emissions import Counts, Numbers, Symbols
+from leiju.kernels.memory import read_only
+from leiju.kernels.points import CHUNK, padded
+from leiju.mixture.hmm.starts import Labels, clusters, smoothed, softened, stages
+from leiju.mixture.hmm.steps import Model, Observations, probabilities
+
+_GUESSES, _STEPS_A_GUESS = 10, 250  # In few steps, a race would only find the guess that fits their noise best.
+_DIRECTIONS = 24  # More symbols than this are told apart by random directions.
+
+
+class SymbolEmitter:
+    """Implements `leiju.mixture.hmm.steps.Emitter`. `extra`, by (state, symbol), holds the Dirichlet prior less 1."""
+
+    def __init__(self, data: Observations, k: int, extra: Floats | None) -> None:
+        self.data, self.k, self.symbols = data, k, read_only(data.values)
+        self.sequences = Sequences(data.lengths, data.missing, k, 0, 2 + 3 * k)
+        if extra is not None:
+            self.extra, self.sums = extra, np.empty((self.sequences.parts, extra.shape[1], padded(k, CHUNK)))
+
+    def source(self, emissions: Floats) -> Symbols:
+        with np.errstate(divide="ignore"):
+            return Symbols(self.symbols, np.log(emissions))
+
+    def expect(self, model: Model) -> tuple[Visits, Floats]:
+        visits = self.sequences.expect(model.chain, self.source(model.emissions), self._cleared)
+        return visits, np.add.reduce(self.sums)[:, : self.k].T
+
+    def maximise(self, emissions: Floats, statistics: Floats, params: str) -> Floats:
+        return probabilities(statistics + self.extra, emissions) if "e" in params else emissions
+
+    def guesses(self, given: Floats, codes: str, random: np.random.RandomState) -> Iterator[tuple[Floats, Any]]:
+        if "e" not in codes:
+            yield given, None
+            return
+        symbols, (k, count) = self.data.observed(self.data.values), self.extra.shape
+        guesses = 1 if k == 1 else min(max(len(symbols) // _STEPS_A_GUESS, 1), _GUESSES)
+        for labels in islice(self._labellings(symbols, count, random), guesses):
+            counts = np.bincount(labels.astype(np.int64) * count + symbols, minlength=k * count).reshape(k, count)
+            yield softened(counts * random.uniform(0.9, 1.1, counts.shape)), labels  # Equal states would never part.
+
+    def opened(self, emissions: Floats, slack: float) -> Floats:
+        return emissions if emissions.all() else (1 - slack) * emissions + slack / emissions.shape[1]
+
+    def explain(self, emissions: Floats) -> None:
+        symbols = self.data.observed(self.data.values)
+        if (unseen := ~emissions.any(0)[symbols]).any():
+            raise ValueError(
+                f"X holds the symbol {symbols[unseen.argmax()]}, which the model never saw: no state emits it. "
+                "Mark such steps as missing with NaN, or fit with emissionprob_prior above 1."
+            )
+
+    def _cleared(self) -> Counts:
+        self.sums.fill(0)
+        return Counts(self.symbols, self.sums)
+
+    def _labellings(self, symbols: Numbers, count: int, random: np.random.RandomState) -> Iterator[Labels]:
+        """Lasting states show in the mix of symbols over some steps; fleeting ones, in the company a symbol keeps."""
+        k = self.k
+        if len(symbols) > k > 1:
+            marks = (np.eye(count) if count <= _DIRECTIONS else random.standard_normal((count, _DIRECTIONS)))[symbols]
+            yield clusters(smoothed(marks, 9), k, random)
+            company, uses = np.hstack([np.roll(marks, 1, 0), np.roll(marks, -1, 0)]), np.bincount(symbols)
+            usual = np.array([np.bincount(symbols, column) for column in company.T]).T / np.maximum(uses, 1)[:, None]
+            yield clusters(usual, k, random, uses.astype(np.float64))[symbols]
+            yield clusters(smoothed(marks, 31), k, random)
+            yield clusters(smoothed(marks, 3), k, random)
+            yield stages(self.data, k)
+        while True:  # Each symbol leans to a state of its own.
+            leanings = random.randint(k, size=count)[symbols]
+            yield np.where(random.random_sample(len(symbols)) < 0.7, leanings, random.randint(k, size=len(symbols)))
