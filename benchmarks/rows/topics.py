@@ -57,8 +57,15 @@ def _scikit(X: Any, _: Any, k: int, **settings: Any) -> Call:
     return lambda: LatentDirichletAllocation(k, random_state=0, **settings).fit(X).components_
 
 
-def _tomotopy(X: Any, held_out: Any, k: int) -> Call:
-    """Gibbs sampling, for the fewest sweeps that reach the held-out likelihood of our defaults."""
+def _collapsed(X: Any, held_out: Any, k: int) -> Call:
+    """The fewest passes that reach the held-out likelihood of ten batch passes."""
+    goal = _completion(_ours(X, None, k)(), held_out)
+    fits = (_ours(X, None, k, learning_method="collapsed", max_iter=passes) for passes in range(1, 100))
+    return next(fit for fit in fits if _completion(fit(), held_out) >= goal)
+
+
+def _tomotopy(X: Any, held_out: Any, k: int, ours: Callable[..., Call] = _ours) -> Call:
+    """Gibbs sampling, for the fewest sweeps that reach our held-out likelihood."""
     import tomotopy
 
     warnings.filterwarnings("ignore", "The training result may differ")
@@ -76,7 +83,7 @@ def _tomotopy(X: Any, held_out: Any, k: int) -> Call:
         topics[:, list(map(int, model.used_vocabs))] = [model.get_topic_word_dist(topic, False) for topic in range(k)]
         return topics
 
-    goal, model, sweeps = _completion(_ours(X, None, k)(), held_out), trained(10), 10
+    goal, model, sweeps = _completion(ours(X, held_out, k)(), held_out), trained(10), 10
     while _completion(topics_of(model), held_out) < goal and sweeps < 500:
         model.train(2, workers=0)
         sweeps += 2
@@ -95,12 +102,14 @@ def _case(source: str, documents: int = 6000, k: int = 20) -> Callable[[], tuple
 _SAME = {"leiju": _ours, "scikit-learn": _scikit}
 _ONLINE = {name: partial(fit, learning_method="online") for name, fit in _SAME.items()}
 _GIBBS = {"leiju": _ours, "tomotopy": _tomotopy}
+_COLLAPSED = {"leiju": _collapsed, "tomotopy": partial(_tomotopy, ours=_collapsed)}
 _row = partial(Row, agree=_as_likely)
 
 ROWS = [
     _row("LDA, 6k news texts, 20 topics, 10 passes", _case("news"), _SAME, 10),
     _row("LDA, 6k Chinese reviews, 20 topics, online", _case("reviews"), _ONLINE, 10),
     _row("LDA, 200 news texts, 5 topics", _case("news", 200, 5), _SAME),
-    _row("LDA, 6k news texts, 20 topics, at equal likelihood", _case("news"), _GIBBS, 2),
-    _row("LDA, 6k Chinese reviews, 20 topics, at equal likelihood", _case("reviews"), _GIBBS, 2),
+    _row("LDA, 6k news texts, 20 topics, batch, at equal likelihood", _case("news"), _GIBBS, 2),
+    _row("LDA, 6k news texts, 20 topics, collapsed, at equal likelihood", _case("news"), _COLLAPSED, 2),
+    _row("LDA, 6k Chinese reviews, 20 topics, collapsed, at equal likelihood", _case("reviews"), _COLLAPSED, 2),
 ]

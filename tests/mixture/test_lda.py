@@ -61,6 +61,27 @@ def test_a_model_can_be_put_together_from_scikit_learns_attributes():
     assert ours.perplexity(X) == pytest.approx(theirs.perplexity(X), rel=1e-6)
 
 
+@pytest.mark.parametrize("k", [1, 3, 8, 11])
+def test_collapsed_sweeps_follow_the_definition(k):
+    X, weights = np.c_[corpus(12, 20)[0] / 2, np.zeros(12)], np.geomspace(0.1, 9, 12)
+    model = LDA(k, doc_topic_prior=0.3, topic_word_prior=0.02, learning_method="collapsed", max_iter=1, random_state=1)
+    expected = naive.fit_collapsed(X, k, (0.3, 0.02), 5, 1, weights)
+    np.testing.assert_allclose(model.fit(X, sample_weight=weights).components_, expected, rtol=1e-4)
+
+
+def test_collapsed_parts_find_the_topics_and_lose_no_word():
+    X, groups = corpus(3000, 300)
+    model = LDA(3, learning_method="collapsed", random_state=0).fit(X)
+    np.testing.assert_allclose(model.components_.sum(axis=0) - 1, X.sum(axis=0), rtol=1e-6, atol=1e-6)
+    assert adjusted_rand_score(model.predict(X[2000:]), groups[2000:]) == 1
+
+
+@pytest.mark.parametrize("method", ["batch", "online", "collapsed"])
+def test_documents_without_words_get_the_prior(method):
+    model = LDA(4, learning_method=method, random_state=0).fit(np.zeros((3, 5)))
+    np.testing.assert_allclose(model.transform(np.zeros((1, 5))), 0.25)
+
+
 def test_copies_of_a_document_have_its_perplexity():
     X = corpus()[0]
     model = LDA(3, random_state=0).fit(X)
@@ -89,11 +110,12 @@ def test_weights_count_as_repeated_or_absent_documents():
     assert adjusted_rand_score(weighted.predict(X[15:]), groups[15:]) == 1
 
 
-def test_the_thread_count_changes_no_bit(monkeypatch):
+@pytest.mark.parametrize("method", ["batch", "collapsed"])
+def test_the_thread_count_changes_no_bit(monkeypatch, method):
     X, results = sparse.csr_array(corpus(3000, 300)[0]), []
     for threads in "12":
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
-        results.append(LDA(17, max_iter=2, random_state=0).fit(X).components_.tobytes())
+        results.append(LDA(17, learning_method=method, max_iter=2, random_state=0).fit(X).components_.tobytes())
     assert results[0] == results[1]
 
 

@@ -33,6 +33,23 @@ def fit(X, k, priors, passes, seed, batch=None, decay=0.7, weights=None):
     return topics
 
 
+def fit_collapsed(X, k, priors, sweeps, seed, weights):
+    documents, words = X.nonzero()
+    shares, counts = np.eye(k)[np.random.RandomState(seed).randint(k, size=len(words))], X[documents, words]
+
+    def topics():
+        return priors[1] + (shares.T * counts * weights[documents]) @ np.eye(X.shape[1])[words]
+
+    for document in list(range(len(X))) * sweeps:
+        entries = np.flatnonzero(documents == document)
+        mix, totals = priors[0] + counts[entries] @ shares[entries], topics().sum(axis=1)
+        for i in entries:
+            of_word = topics()[:, words[i]] - shares[i] * min(counts[i] * weights[document], 1)
+            proposed = (mix - shares[i] * min(counts[i], 1)) * of_word / totals
+            shares[i] = proposed / proposed.sum()
+    return topics()
+
+
 def divergence(parameters, prior):
     ends = gammaln(parameters.sum()) - gammaln(prior * len(parameters))
     return ends + ((parameters - prior) * expected_logs(parameters) - gammaln(parameters) + gammaln(prior)).sum()

@@ -1,5 +1,6 @@
 """The topic model's estimator."""
 
+from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -12,10 +13,12 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative
 
 from leiju.inputs import QuickChecksMixin, all_or_nothing, as_matrix, as_random, as_weights, check_finite
 from leiju.kernels.topics import Rule
+from leiju.mixture.lda.collapsed import CollapsedTopics
 from leiju.mixture.lda.inference import Batch, Floats, Topics, batch_of, divergences, document_bound, infer
 
 _LEAST_PRIOR = 1e-30  # What a prior of zero stands for: a Dirichlet parameter must be positive.
 _MOST_COUNT = 1e15
+_SWEEPS_A_PASS = 5
 
 
 class LatentDirichletAllocation(QuickChecksMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -29,12 +32,13 @@ class LatentDirichletAllocation(QuickChecksMixin, ClassNamePrefixFeaturesOutMixi
         The number of topics.
     doc_topic_prior, topic_word_prior : float, default=1 / n_components
         Lower values give each document fewer topics, and each topic fewer words.
-    learning_method : {"batch", "online"}, default="batch"
-        Whether the topics move after all documents, or after every `batch_size` of them.
+    learning_method : {"batch", "online", "collapsed"}, default="batch"
+        Whether `fit` moves the topics after all documents, or after every `batch_size` of them. "collapsed" (Asuncion
+        et al. 2009) finds better topics in the same time, with 4 bytes for each topic and count that is not zero.
     learning_decay, learning_offset : float, default=0.7 and 10.0
         Online step t moves the topics by `(learning_offset + t) ** -learning_decay` of the way.
     max_iter : int, default=10
-        Passes over the documents.
+        Passes over the documents. A collapsed pass is five sweeps, which cost about as much as one batch pass.
     batch_size : int, default=128
     evaluate_every : int, default=-1
         If positive, measure the perplexity after so many passes, and stop once it changes by less than `perp_tol`.
@@ -72,7 +76,7 @@ class LatentDirichletAllocation(QuickChecksMixin, ClassNamePrefixFeaturesOutMixi
         **{name: [Interval(Integral, 0, None, closed="left")] for name in ("max_iter", "max_doc_update_iter")},
         **{name: [Interval(Real, 0, None, closed="left"), None] for name in ("doc_topic_prior", "topic_word_prior")},
         **{name: [Interval(Real, 0, None, closed="left")] for name in ("perp_tol", "mean_change_tol")},
-        "learning_method": [StrOptions({"batch", "online"})],
+        "learning_method": [StrOptions({"batch", "online", "collapsed"})],
         "learning_decay": [Interval(Real, 0, 1, closed="both")],
         "learning_offset": [Interval(Real, 1, None, closed="left")],
         "evaluate_every": [Integral],
@@ -124,11 +128,12 @@ class LatentDirichletAllocation(QuickChecksMixin, ClassNamePrefixFeaturesOutMixi
         """Learn topics from counts, a document a row. A weight counts as so many copies; `y` is ignored."""
         self._validate_params()
         X, weights = self._counts(X, sample_weight, reset=True)
-        whole, online, perplexity = batch_of(X, weights), self.learning_method == "online", np.inf
-        batches, topics = self._batches(X, weights) if online else [whole], self._start(X.shape[1])
+        whole, perplexity = batch_of(X, weights), np.inf
+        self._start()
+        topics, make_pass = self._learner(X, whole)
         self._corpus_words = whole.word_count()
         while self.n_iter_ < self.max_iter:
-            self._learn(topics, batches, weights.sum() if online else None)
+            make_pass()
             measured, before = self.evaluate_every > 0 and (self.n_iter_ + 1) % self.evaluate_every == 0, perplexity
             if measured:
                 perplexity = self._perplexity(whole, topics.parameters())
@@ -148,7 +153,10 @@ class LatentDirichletAllocation(QuickChecksMixin, ClassNamePrefixFeaturesOutMixi
         self._validate_params()
         first = not hasattr(self, "components_")
         X, weights = self._counts(X, sample_weight, reset=first)
-        topics, batches = self._start(X.shape[1]) if first else Topics(self.components_), self._batches(X, weights)
+        if first:
+            self._start()
+        topics = Topics(self._near_ones((self.n_components, X.shape[1])) if first else self.components_)
+        batches = self._batches(X, weights)
         self._learn(topics, batches, self.total_samples)
         self._corpus_words = sum(batch.word_count() for batch in batches) * self.total_samples / weights.sum()
         self.components_ = topics.parameters().astype((X if first else self.components_).dtype, copy=False)
@@ -221,12 +229,24 @@ class LatentDirichletAllocation(QuickChecksMixin, ClassNamePrefixFeaturesOutMixi
     def _batches(self, X: Any, weights: Floats) -> list[Batch]:
         return [batch_of(X, weights, first, self.batch_size) for first in range(0, len(weights), self.batch_size)]
 
-    def _start(self, words: int) -> Topics:
+    def _start(self) -> None:
         self.random_state_, self.n_iter_, self.n_batch_iter_ = as_random(self.random_state), 0, 1
         self.doc_topic_prior_, self.topic_word_prior_ = (
             1 / self.n_components if prior is None else prior for prior in (self.doc_topic_prior, self.topic_word_prior)
         )
-        return Topics(self._near_ones((self.n_components, words)))
+
+    def _learner(self, X: Any, whole: Batch) -> tuple[Topics | CollapsedTopics, Callable[[], None]]:
+        """Topics to start from, and the call that takes them through one pass."""
+        shape = self.n_components, X.shape[1]
+        if self.learning_method == "collapsed":
+            collapsed = CollapsedTopics(whole, shape, self._priors(), self.random_state_)
+            return collapsed, lambda: collapsed.sweep(_SWEEPS_A_PASS)
+        topics, online = Topics(self._near_ones(shape)), self.learning_method == "online"
+        batches = self._batches(X, whole.weights) if online else [whole]
+        return topics, lambda: self._learn(topics, batches, whole.weights.sum() if online else None)
+
+    def _priors(self) -> tuple[float, float]:
+        return max(float(self.doc_topic_prior_), _LEAST_PRIOR), max(float(self.topic_word_prior_), _LEAST_PRIOR)
 
     def _near_ones(self, shape: tuple[int, int]) -> Floats:
         return self.random_state_.gamma(100.0, 0.01, shape)
@@ -237,7 +257,7 @@ class LatentDirichletAllocation(QuickChecksMixin, ClassNamePrefixFeaturesOutMixi
 
     def _learn(self, topics: Topics, batches: list[Batch], corpus: float | None) -> None:
         """A step for each batch: online ones if the size of the corpus is given."""
-        rule, prior = self._rule(topics.count), max(float(self.topic_word_prior_), _LEAST_PRIOR)
+        rule, prior = self._rule(topics.count), self._priors()[1]
         for batch in batches:
             pace = float((self.learning_offset + self.n_batch_iter_) ** -self.learning_decay) if corpus else 1.0
             copies = corpus / batch.weights.sum() if corpus else 1.0
@@ -251,7 +271,7 @@ class LatentDirichletAllocation(QuickChecksMixin, ClassNamePrefixFeaturesOutMixi
         if share is None:
             corpus = vars(self).get("_corpus_words") or parameters.sum() - parameters.size * self.topic_word_prior_
             share = batch.word_count() / corpus if corpus > 0 else 0.0
-        cost = divergences(parameters, max(self.topic_word_prior_, _LEAST_PRIOR)).sum()
+        cost = divergences(parameters, self._priors()[1]).sum()
         return document_bound(batch, parameters, self._rule(len(parameters))) - share * float(cost)
 
     def _perplexity(self, batch: Batch, parameters: Floats, share: float | None = None) -> float:
