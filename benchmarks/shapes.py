@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 Rows = NDArray[np.float64]
 Labelled = tuple[Rows, NDArray[np.intp]]
@@ -110,6 +111,85 @@ def _medley(random: Generator, rows: int, _: int) -> Labelled:
     return _stack([ring, bar, *spots])
 
 
+def _patches(random: Generator, rows: int, _: int, even: bool = False) -> Labelled:
+    """Evenly filled discs, arcs, bars and corners of different densities, with narrow gaps between them."""
+    side = int((5 * rows) ** 0.5)
+    grid = np.stack(np.meshgrid(*[np.arange(side)] * 2), axis=-1).reshape(-1, 2)
+    X = (grid + random.uniform(-0.35, 0.35, grid.shape)) / side if even else random.random((side**2, 2))
+    labels, gap = np.full(len(X), -1), (2.2 if even else 3) / side
+    for _ in range(200):
+        x, y = ((X - random.uniform(0.15, 0.85, 2)) @ _turn(random, 2) / random.uniform(0.12, 0.3)).T
+        radius, width = np.hypot(x, y), random.uniform(0.35, 0.6)
+        inside = (
+            radius < 0.7,
+            (radius < 1.2) & (radius > 1.2 - width) & (y > -0.3),
+            (abs(x) < 1.3) & (abs(y) < width / 2),
+            (np.maximum(abs(x), abs(y)) < 0.9) & (np.maximum(x, y) > 0.9 - width),
+        )[random.integers(4)]
+        if inside.sum() >= 30 and (labels.max() < 0 or cdist(X[inside], X[labels >= 0]).min() > gap):
+            labels[inside] = labels.max() + 1
+        if np.mean(labels >= 0) > 0.25 and labels.max() > 0:
+            break
+    return X[labels >= 0], labels[labels >= 0]
+
+
+def _dotted(random: Generator, rows: int, _: int) -> Labelled:
+    """Few, evenly spaced rows along nested curves."""
+    count, arc, twist = int(random.integers(2, 4)), random.uniform(0.5, 1), random.choice([0, 1])
+    steps = np.linspace(0, 1, min(max(rows // 4, 60), 120), endpoint=False)
+    paths = [
+        (0.4 + 2 * steps) * np.exp(2j * np.pi * (steps + i / count))
+        if twist
+        else (1 + 0.6 * i) * 1j ** (4 * arc * steps)
+        for i in range(count)
+    ]
+    return _stack([np.c_[path.real, path.imag] + 0.02 * random.normal(size=(len(path), 2)) for path in paths])
+
+
+def _thick_and_thin(random: Generator, rows: int, _: int) -> Labelled:
+    """Two crescents, one far denser than the other."""
+    paths = lambda t: 1j ** (2 * t), lambda t: 1 + 0.4j - 1j ** (2 * t)
+    return _stack([_curve(random, rows // 5, paths[0], 0.1), _curve(random, 4 * rows // 5, paths[1], 0.07)])
+
+
+def _embraced(random: Generator, rows: int, _: int) -> Labelled:
+    """One or two blobs that reach to an arc around them."""
+    centres, span = ([[0, 0.1]], [[-0.4, 0], [0.4, 0]])[random.integers(2)], random.uniform(0.5, 0.9)
+    arc = _curve(random, rows // 3, lambda t: 1j * np.exp(2j * np.pi * span * (t - 0.5)), 0.06)
+    size, spread = 2 * rows // 3 // len(centres), (0.26, 0.17)[len(centres) - 1]
+    return _stack([arc, *(centre + spread * random.normal(size=(size, 2)) for centre in centres)])
+
+
+def _bridged(random: Generator, rows: int, columns: int) -> Labelled:
+    X, labels = blobs(random, rows, min(columns, 3), apart=8)
+    means = np.array([X[labels == group].mean(axis=0) for group in range(labels.max() + 1)])
+    bridge = means[0] + random.random((rows // 15, 1)) * (means[1] - means[0])
+    return np.vstack([X, bridge + 0.15 * random.normal(size=bridge.shape)]), np.r_[labels, np.full(len(bridge), -1)]
+
+
+def _crossing(random: Generator, rows: int, columns: int) -> Labelled:
+    """Long Gaussians that meet or cross."""
+    columns, spreads = min(columns, 4), np.array([3, 0.4, 0.4, 0.4])
+    turns = [_turn(random, columns) for _ in range(random.integers(2, 4))]
+    draws = [random.normal(size=(rows // len(turns), columns)) * spreads[:columns] @ turn for turn in turns]
+    return _stack([draw + 1.5 * random.normal(size=columns) for draw in draws])
+
+
+def _stripes(random: Generator, rows: int, columns: int) -> Labelled:
+    """Long, parallel Gaussians."""
+    count, columns = int(random.integers(2, 6)), min(columns, 5)
+    spreads, step = np.r_[1, np.full(columns - 1, random.uniform(8, 25))], 7 * np.eye(columns)[0]
+    X, labels = _stack([random.normal(size=(rows // count, columns)) * spreads + i * step for i in range(count)])
+    return X @ _turn(random, columns), labels
+
+
+def _core_and_halo(random: Generator, rows: int, columns: int) -> Labelled:
+    """A tight group at the edge of a wide one."""
+    columns = min(columns, 5)
+    wide, tight = random.normal(size=(2, rows // 2, columns))
+    return _stack([wide, 0.2 * tight + random.uniform(0.5, 2) * np.eye(columns)[0]])
+
+
 Maker = Callable[[Generator, int, int], Labelled]
 
 
@@ -175,6 +255,16 @@ GROUPS: dict[str, Maker] = {
     "rounded": _rounded,
     "with 0/1 columns": _flagged,
     "yes or no": _answers,
+    "patches": lambda r, n, d: _patches(r, min(n, 2000), d),
+    "even patches": lambda r, n, d: _patches(r, min(n, 2000), d, even=True),
+    "noisy patches": _with_noise(lambda r, n, d: _patches(r, 2000, d)),
+    "dotted curves": _dotted,
+    "thick and thin": _thick_and_thin,
+    "embraced": _embraced,
+    "bridged": _bridged,
+    "crossing": _crossing,
+    "stripes": _stripes,
+    "core and halo": _core_and_halo,
 }
 
 CLOUDS: dict[str, Callable[[Generator, int, int], Rows]] = {

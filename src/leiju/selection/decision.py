@@ -43,6 +43,8 @@ class Candidate(NamedTuple):
 
     method: Method
     n_clusters: int
+    pieces: int
+    """How many the method proposed, before those with no valley between them were merged."""
     score: float
     """Up to 1 for each border that runs through a valley, less something for each that does not."""
     silhouette: float
@@ -76,7 +78,7 @@ def decide(rows: NDArray[Any], sample: Sample, wishes: Wishes) -> Decision:
         )
     if 1 in (distinct, wishes.count, wishes.most):
         labels = np.zeros(len(rows), np.intp)
-        only = Candidate("kmeans", 1, 0.0, np.nan, weigh([], len(rows)), because("chosen"), labels)
+        only = Candidate("kmeans", 1, 1, 0.0, np.nan, weigh([], len(rows)), because("chosen"), labels)
         reason = because("few_distinct" if distinct == 1 else "given" if wishes.count else "limited", k=1)
         return Decision(sample.plain, labels, KMeans(1, random_state=0).fit(plain), True, [reason], [only])
 
@@ -188,7 +190,7 @@ def _candidates(search: Search, winner: Trial, evidence: Evidence, methods: Sequ
     widths = silhouettes(search.terrain.rows, [trial.labels for trial in trials])
     verdicts = [(evidence, because("chosen"))] + [(t.evidence, _shortfall(t, winner)) for t in trials[1:]]
     return [
-        Candidate(t.proposal.method, t.count, t.score, width if t.count > 1 else np.nan, *verdict, t.labels)
+        Candidate(t.proposal.method, t.count, t.pieces, t.score, width if t.count > 1 else np.nan, *verdict, t.labels)
         for t, width, verdict in zip(trials, widths, verdicts, strict=True)
     ]
 
