@@ -13,12 +13,28 @@ Examples
 from typing import TYPE_CHECKING, Any
 
 from leiju.plot import figures
+from leiju.plot.choice import compare, criteria, silhouette
+from leiju.plot.density import condensed_tree, eps_sweep, k_distances
 from leiju.plot.notebook import as_figure
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-__all__ = ["curves", "dendrogram", "drivers", "elbow", "profile", "scatter", "steps"]
+__all__ = [
+    "compare",
+    "condensed_tree",
+    "criteria",
+    "curves",
+    "dendrogram",
+    "drivers",
+    "elbow",
+    "eps_sweep",
+    "k_distances",
+    "profile",
+    "scatter",
+    "silhouette",
+    "steps",
+]
 
 
 def scatter(result: Any) -> "Figure":
