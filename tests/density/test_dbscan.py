@@ -112,6 +112,9 @@ def test_p_is_the_power_of_minkowski():
 def test_a_python_metric_and_sparse_rows_give_the_same_ties_as_dense_rows():
     X = np.round(groups(120, 3))
     assert_as_brute_force(DBSCAN(1.5, metric=lambda a, b: np.linalg.norm(a - b)), X, cdist(X, X))
+    more, distances = np.arange(700)[:, None], cdist(*[np.round(groups(700, 3))] * 2)
+    model = DBSCAN(1.5, metric=lambda a, b: distances[int(a[0]), int(b[0])]).fit(more)
+    np.testing.assert_array_equal(model.labels_, naive.dbscan(distances, 1.5, 5, more)[1])
     assert_as_brute_force(DBSCAN(1.5), sparse.csr_array(X), cdist(X, X), rows=X)
 
 

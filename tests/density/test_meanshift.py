@@ -28,7 +28,7 @@ def assert_same(model, centres, labels, steps):
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(1, 2), (17, 1), (300, 2), (300, 3), (257, 16)])
-@pytest.mark.parametrize("quantile", [0.02, 0.3])
+@pytest.mark.parametrize("quantile", [0.004, 0.02, 0.3])
 def test_it_finds_what_following_each_seed_finds(rows, columns, quantile):
     X = groups(rows, columns)
     radius = naive.bandwidth(cdist(X, X), quantile) or 1

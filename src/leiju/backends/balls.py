@@ -84,5 +84,5 @@ class Windows:
             with _borrowed(idle, lambda: Room.empty(table)) as room:
                 find_reaches(start, stop, self.rows, table, total, weight, room, out)
 
-        run_spans(work, spans(len(out), 1000 + len(out) + self.rows.size / 16, LEAF))
+        run_spans(work, spans(len(out), 1000 + len(out) + self.rows.size / 16, 4 * LEAF))
         return out

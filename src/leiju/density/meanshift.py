@@ -12,12 +12,16 @@ from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from leiju.backends.balls import Floats, Windows, distinct
-from leiju.backends.neighbours import NeighbourIndex
+from leiju.backends.radius.tiles import RadiusIndex
 from leiju.density.bandwidth import mean_reach
 from leiju.density.climbing import climb, strongest
 from leiju.density.geometry import Geometry
 from leiju.inputs import QuickChecksMixin, all_or_nothing, as_matrix, check_finite
+from leiju.kernels.radius.keys import key_limit
 from leiju.metrics.spaces import Metric
+
+_MOST_SCANNED = 256
+"""With more centres than this, a tree finds the nearest sooner."""
 
 
 def _bin_centres(rows: Floats, weights: Floats | None, size: float, least: int) -> Floats | None:
@@ -176,11 +180,12 @@ class MeanShift(QuickChecksMixin, ClusterMixin, BaseEstimator):
 
     def _nearest(self, rows: NDArray[Any]) -> NDArray[np.intp]:
         pairs = self._space.against(self.cluster_centers_).swapped()._replace(queries=rows)
-        distances, numbers = (part[:, 0] for part in NeighbourIndex(pairs).nearest(pairs, 1))
-        return numbers if self.cluster_all else np.where(distances <= self.bandwidth_, numbers, -1)
+        limit = key_limit(pairs.distance, math.inf if self.cluster_all else self.bandwidth_)
+        index = RadiusIndex(pairs, limit, len(self.cluster_centers_) > _MOST_SCANNED)
+        return index.nearest(pairs, index.order[:, None].astype(np.float64))
 
     def predict(self, X: Any) -> NDArray[np.intp]:
-        """The nearest centre; without `cluster_all`, -1 if that is beyond the bandwidth."""
+        """The nearest centre, and of equals the first; without `cluster_all`, -1 if that is beyond the bandwidth."""
         check_is_fitted(self, "cluster_centers_")
         return self._nearest(self._space.against(as_matrix(X, self, reset=False)).queries)
 

@@ -10,7 +10,7 @@ from leiju.backends.radius.grid import GridNeighbourhoods
 from leiju.backends.radius.interface import Neighbourhoods
 from leiju.backends.radius.tiles import DistinctIndex, TiledNeighbourhoods
 from leiju.kernels.distances import SQUARES
-from leiju.kernels.given_distances import Callback, Precomputed
+from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.radius.bits import MOST_ROWS
 from leiju.kernels.radius.cells import build_grid
 from leiju.kernels.radius.keys import key_limit
@@ -23,7 +23,7 @@ def open_neighbourhoods(pairs: Pairs, radius: float, gpu: str | None = None) -> 
         from leiju.backends.gpu.radius import GpuNeighbourhoods
 
         return GpuNeighbourhoods(pairs, limit, gpu)
-    plain = isinstance(rows, np.ndarray) and not isinstance(pairs.distance, Precomputed | Callback)
+    plain = isinstance(rows, np.ndarray) and not isinstance(pairs.distance, Precomputed)
     if plain and len(rows) <= MOST_ROWS:
         return FewNeighbourhoods(pairs, limit)
     if plain and isinstance(pairs.distance, SQUARES) and rows.shape[1] <= 3 and (grid := build_grid(rows, limit)):

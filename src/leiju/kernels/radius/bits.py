@@ -19,13 +19,20 @@ _MOST_WORDS = MOST_ROWS // 64
 
 
 @kernel
-def mark_pairs(distance: Distance, limit: float, panel: Any, rows: NDArray[Any], near: Words) -> None:
-    """Set the bits, which start as zeros, of the pairs whose keys are within the limit."""
+def mark_pairs(distance: Distance, limit: float, panel: Any, rows: NDArray[Any], near: Words, dear: bool) -> None:
+    """Set the bits, which start as zeros, of the pairs whose keys are within the limit.
+
+    For a `dear` distance, a panel meets no later rows, and the bits are mirrored.
+    """
     for head in range(0, len(rows), WIDTH):
         present = (1 << pack_span(distance, panel, rows, head, len(rows))) - 1
-        for first in range(0, len(rows), DEPTH):
-            for j in range(fill_keys(distance, panel, rows, first, len(rows))):
+        stop = min(head + WIDTH, len(rows)) if dear else len(rows)
+        for first in range(0, stop, DEPTH):
+            for j in range(fill_keys(distance, panel, rows, first, stop)):
                 near[first + j, head >> 6] |= (bits(load(panel.tile, (j, 0), WIDTH) <= limit) & present) << (head & 63)
+    for row in range(len(rows) if dear else 0):
+        for other in range(row):
+            near[row, other >> 6] |= (near[other, row >> 6] >> (row & 63) & 1) << (other & 63)
 
 
 @kernel
@@ -70,8 +77,10 @@ def spread_sets(near: Words, core: NDArray[np.bool_], sets: NDArray[np.intp]) ->
 
 
 @kernel
-def attach_bits(distance: Distance, rows: NDArray[Any], near: Words, core: NDArray[np.bool_], labels: Any) -> None:
-    """Give each row that is not core the label of its nearest neighbour that is, if any."""
+def attach_bits(
+    distance: Distance, rows: NDArray[Any], marks: Any, near: Words, core: NDArray[np.bool_], labels: Any
+) -> None:
+    """Give each row that is not core the label of its nearest neighbour that is, if any. Ties go by `marks`."""
     cores = scratch(_MOST_WORDS, np.int64)
     _pack(core, cores)
     for row in range(len(core)):
@@ -81,5 +90,5 @@ def attach_bits(distance: Distance, rows: NDArray[Any], near: Words, core: NDArr
             while word:
                 other, word = 64 * at + lowest_bit(word), word & (word - 1)
                 key = key_between(distance, rows, row, rows, other)
-                if key < least or (key == least and sorts_first(rows, other, nearest)):
+                if key < least or (key == least and sorts_first(marks, other, nearest)):
                     least, nearest, labels[row] = key, other, labels[other]

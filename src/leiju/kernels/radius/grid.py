@@ -74,7 +74,7 @@ def mark_cores(
             total, strip = own if own >= enough else 0.0, 0
             while total < enough and strip < len(grid.strips):
                 low, high = find_strip(grid, cell, strip, cursors)
-                first, last, strip = np.intp(load_one(grid.starts, low)), load_one(grid.starts, high), strip + 1
+                first, last, strip = int(load_one(grid.starts, low)), load_one(grid.starts, high), strip + 1
                 while True:
                     total += _weight(weights, first, bits(_keys(grid, row, first) <= limit) & _before(last, first))
                     first += STEP
@@ -143,7 +143,7 @@ def join_cells(start: int, stop: int, cursors: Numbers, grid: Grid, limit: float
     for cell in range(start, stop):
         if load_one(parents, cell) < 0:
             continue
-        root = np.intp(find(parents, cell))
+        root = int(find(parents, cell))
         for strip in range(len(grid.strips)):
             if load_one(grid.strips, strip) > 0:
                 continue

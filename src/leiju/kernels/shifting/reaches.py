@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from leiju.kernels.compiler import inline, kernel
 from leiju.kernels.distances import Euclidean, add
 from leiju.kernels.kdtree import LEAF
-from leiju.kernels.memory import aligned, append_where, load, load_first, load_one, scratch, store
+from leiju.kernels.memory import aligned, append_where, load, load_first, load_one, scratch, store, store_first
 from leiju.kernels.points import padded
 from leiju.kernels.shifting.groups import enclose, shell
 from leiju.kernels.vectors import bit_count, bits, lane, reinterpret, splat, sum_lanes, where
@@ -26,6 +26,8 @@ _BLOCK = 256
 _POLL = 512
 _FEWEST_POLLED = 8 * _POLL
 _MARGIN = 0.04
+_WIDEST_SHELL = 0.01
+"""With an inner key below this share of the outer, a shell holds too many rows to repay gathering them."""
 _PAST = 2**63 - 1
 """The key that pads a list."""
 
@@ -37,6 +39,8 @@ class Room(NamedTuple):
     """Some of the table's rows."""
     poll: Floats
     """A sample of those."""
+    centres: Floats
+    """Of four leaves."""
     queries: Floats
     keys: Keys
     weights: Floats
@@ -47,9 +51,9 @@ class Room(NamedTuple):
     def empty(cls, table: Floats) -> "Room":
         """Room for any rows of a table."""
         (lines, length), brief = table.shape, _POLL + _DOUBLE + _STEP
-        shell, poll, queries = (aligned(shape, np.float64) for shape in (table.shape, (lines, brief), (lines - 1, 4)))
+        shell, poll, points = (aligned(shape, np.float64) for shape in (table.shape, (lines, brief), (2, lines - 1, 4)))
         keys, block = (aligned((4, size), np.int64) for size in (length, brief))
-        return cls(shell, poll, queries, keys, aligned(keys.shape, np.float64), block)
+        return cls(shell, poll, points[0], points[1], keys, aligned(keys.shape, np.float64), block)
 
 
 def as_table(rows: Floats, weights: Floats) -> Floats:
@@ -106,16 +110,6 @@ def _sum(weights: Floats, count: int) -> float:
     for at in range(0, count, _STEP):
         total += load_first(weights, at, count - at, _STEP)
     return sum_lanes(total)
-
-
-@inline
-def _keep(keys: Keys, count: int, low: int, high: int, line: Floats, out: Floats) -> int:
-    """Gather the values of a line whose keys are from `low` to `high`, and return how many."""
-    kept = 0
-    for at in range(0, count, _STEP):
-        part = load(keys, at, _STEP)
-        kept = append_where(out, kept, load(line, at, _STEP), (part >= low) & (part <= high))
-    return kept
 
 
 @kernel
@@ -183,52 +177,66 @@ def _select_by_poll(table: Floats, count: int, total: float, target: float, room
         )
 
 
-@inline
-def _find_shell(
-    rows: Floats, head: int, tail: int, table: Floats, total: float, target: float, room: Room
-) -> tuple[Floats, int, float, float]:
-    """The rows that may be at the reach of one in a leaf: their table, count and weight, and how much of it is wanted.
+@kernel
+def _answer(table: Floats, count: int, total: float, target: float, room: Room, found: Keys) -> None:
+    """The reaches of the four queries among the first `count` rows of a table, which weigh `total`."""
+    store(found, 0, splat(-1, 4))
+    if count >= _FEWEST_POLLED:
+        for line in range(len(table)):
+            for place in range(_POLL):
+                room.poll[line, place] = load_one(table, (line, (2 * place + 1) * count // (2 * _POLL)))
+        _select_by_poll(table, count, total, target, room, found)
+    if bits(load(found, 0, 4) < 0):
+        _write_keys(table, np.intp(0), count, room.queries, room.keys)
+    for place in range(4):
+        if found[place] < 0:
+            found[place] = _select(room.keys[place], table[-1], count, total, target, room.weights[0])
 
-    No row of the leaf is farther than some spread from its centre, and a reach changes no faster than the point moves.
-    So a row counts for the whole leaf, or for none of it, unless it is within twice the spread of the centre's reach.
-    """
-    count, keys, spread = len(rows), room.keys[1], enclose(rows, head, tail, room.queries, 0)
-    for column in range(len(room.queries)):
-        store(room.queries, (column, 0), splat(room.queries[column, 0], 4))
-    _write_keys(table, np.intp(0), count, room.queries, room.keys)
-    reach = _select(room.keys[0], table[-1], count, total, target, room.weights[0])
-    inner, outer = shell(_as(reach, np.float64), 2 * spread)
-    low, high = _as(max(inner, 0.0), np.int64), _as(outer, np.int64)
-    below, up_to = _weigh(keys, table[-1], count, low, high)
-    if up_to - below > 0.8 * total or below >= target:
-        return table, count, total, target
-    for line in range(len(table)):
-        size = _keep(keys, count, low, high, table[line], room.shell[line])
-    return room.shell, size, up_to - below, target - below
+
+@inline
+def _gather_shell(table: Floats, count: int, place: int, inner: float, outer: float, room: Room) -> tuple[int, float]:
+    """Copy the rows whose keys from one centre are between two. Return how many, and the weight of those nearer."""
+    low, high, kept, below = _as(max(inner, 0.0), np.int64), _as(outer, np.int64), 0, 0.0
+    for start in range(0, count, _BLOCK):
+        size, keys, before = min(_BLOCK, count - start), room.block[place], kept
+        _write_keys(table, start, size, room.centres, room.block)
+        below += _weigh(keys, table[-1][start:], size, low, high)[0]
+        for line in range(len(table)):
+            kept = before
+            for at in range(0, size, _STEP):
+                part, values = load(keys, at, _STEP), load(table, (line, start + at), _STEP)
+                kept = append_where(room.shell[line], kept, values, (part >= low) & (part <= high))
+    return kept, below
 
 
 @kernel
 def find_reaches(
     start: int, stop: int, rows: Floats, table: Floats, total: float, target: float, room: Room, out: Floats
 ) -> None:
-    """Answer for some of the table's rows, which are in the order of a kd-tree."""
-    found = scratch(4, np.int64)
+    """Answer for some of the table's rows, which are in the order of a kd-tree, four leaves at a time.
+
+    No row of a leaf is farther than some spread from its centre, and a reach changes no faster than the point moves. So
+    a row counts for the whole leaf, or for none of it, unless it is within twice the spread of the centre's reach.
+    """
+    reaches, spreads, found = scratch(4, np.int64), scratch(4, np.float64), scratch(4, np.int64)
     for head in range(start, stop, LEAF):
-        tail = min(head + LEAF, stop)
-        source, count, whole, wanted = _find_shell(rows, head, tail, table, total, target, room)
-        for line in range(len(table) if count >= _FEWEST_POLLED else 0):
-            for place in range(_POLL):
-                room.poll[line, place] = load_one(source, (line, (2 * place + 1) * count // (2 * _POLL)))
+        leaf, tail = (head - start) // LEAF % 4, min(head + LEAF, stop)
+        if not leaf:
+            for place in range(4):
+                first = min(head + place * LEAF, stop - 1)
+                spreads[place] = enclose(rows, first, min(first + LEAF, stop), room.centres, place)
+            for column in range(len(room.queries)):
+                store(room.queries, (column, 0), load(room.centres, (column, 0), 4))
+            _answer(table, len(rows), total, target, room, reaches)
+        source, count, whole, wanted = table, len(rows), total, target
+        inner, outer = shell(_as(reaches[leaf], np.float64), 2 * spreads[leaf])
+        if inner > _WIDEST_SHELL * outer or target < total / 8:
+            size, below = _gather_shell(table, count, leaf, inner, outer, room)
+            if below < target:
+                source, count, whole, wanted = room.shell, size, _sum(room.shell[-1], size), target - below
         for first in range(head, tail, 4):
             for column in range(len(room.queries)):
                 for place in range(4):
                     room.queries[column, place] = rows[min(first + place, tail - 1), column]
-            store(found, 0, splat(-1, 4))
-            if count >= _FEWEST_POLLED:
-                _select_by_poll(source, count, whole, wanted, room, found)
-            if bits(load(found, 0, 4) < 0):
-                _write_keys(source, np.intp(0), count, room.queries, room.keys)
-            for place in range(min(4, tail - first)):
-                if found[place] < 0:
-                    found[place] = _select(room.keys[place], source[-1], count, whole, wanted, room.weights[0])
-                out[first + place] = _as(found[place], np.float64)
+            _answer(source, count, whole, wanted, room, found)
+            store_first(out, first, tail - first, reinterpret(load(found, 0, 4), np.float64))
