@@ -1,0 +1,1 @@
+"""The text job: from comments or articles to named topics."""
