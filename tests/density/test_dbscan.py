@@ -247,6 +247,7 @@ def test_a_pickle_holds_no_index():
     [
         ({"eps": 0}, col(0, 1), None, "eps"),
         ({"eps": "wide"}, col(0, 1), None, "eps"),
+        ({}, col(0, 1, 1e308), None, "too small to measure beside values as large as 1e"),
         ({}, col(0, 1), [1], "sample_weight"),
         ({}, col(0, 1), [0, 0], "weight"),
         ({}, col(0, 1), [1, np.nan], "sample_weight"),

@@ -170,6 +170,11 @@ def test_misuse_gets_a_message(options, cause):
         MeanShift(**options).fit(10 * groups(50, 2))
 
 
+def test_a_value_that_would_blur_all_others_gets_a_message():
+    with pytest.raises(ValueError, match="too small to measure"):
+        MeanShift(bandwidth=2).fit([[0], [9], [1e200]])
+
+
 def test_sparse_rows_get_a_message():
     for call in (MeanShift().fit, estimate_bandwidth):
         with pytest.raises(TypeError, match=r"[Ss]parse"):

@@ -18,6 +18,7 @@ from leiju.backends.radius.dispatch import open_neighbourhoods
 from leiju.backends.radius.graph import GraphNeighbourhoods
 from leiju.backends.radius.interface import Floats, Neighbourhoods
 from leiju.density.cores import Hubs, HubSearch, find_clusters, heavier_cluster_first, radius_for
+from leiju.density.resolution import check_resolution
 from leiju.density.sweep import eps_sweep, pick_eps
 from leiju.inputs import all_or_nothing, as_weights
 from leiju.metrics.mixin import MetricMixin
@@ -145,11 +146,14 @@ class DBSCAN(MetricMixin, ClusterMixin, BaseEstimator):
         if precomputed and sparse.issparse(X) and not gpu:
             if X.shape[0] != X.shape[1]:
                 raise ValueError(f"A precomputed graph must be square, but its shape is {X.shape}.")
+            if self.metric_params:
+                raise TypeError("The metric 'precomputed' takes no metric_params.")
             self.eps_ = self._radius(checked_distances(X), weights)
             return GraphNeighbourhoods(X, radius_for(X, self.eps_)), None
         space = Space(X, self.metric, self._metric_params(), weights=None if weights is None else np.abs(weights))
         pairs = space.pairs()
         self.eps_ = self._radius(pairs, weights)
+        check_resolution(X, pairs.distance, self.eps_, "eps")
         radius = radius_for(X, self.eps_) if precomputed else self.eps_
         return open_neighbourhoods(pairs, radius, gpu), None if precomputed else space
 

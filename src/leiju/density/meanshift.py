@@ -16,6 +16,7 @@ from leiju.backends.radius.tiles import RadiusIndex
 from leiju.density.bandwidth import mean_reach
 from leiju.density.climbing import climb, strongest
 from leiju.density.geometry import Geometry
+from leiju.density.resolution import check_resolution
 from leiju.inputs import QuickChecksMixin, all_or_nothing, as_matrix, check_finite
 from leiju.kernels.radius.keys import key_limit
 from leiju.metrics.spaces import Metric
@@ -165,6 +166,7 @@ class MeanShift(QuickChecksMixin, ClusterMixin, BaseEstimator):
         geometry = Geometry(as_matrix(X, self), self.metric, self.metric_params, sample_weight)
         windows = Windows(geometry.rows, geometry.weights)
         self.bandwidth_ = float(self.bandwidth or mean_reach(windows, geometry, geometry.weights))
+        check_resolution(geometry.X, geometry.distance, self.bandwidth_, "bandwidth")
         peaks, self.n_iter_ = climb(windows, geometry, self._seeds(windows, geometry), self.bandwidth_, self.max_iter)
         if not len(peaks.means):
             raise ValueError(
