@@ -4,6 +4,7 @@ import logging
 import math
 import sys
 from abc import ABC, abstractmethod
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -107,8 +108,8 @@ class HiddenMarkovModel(QuickChecksMixin, BaseEstimator, ABC):
         emitter = self._emitter(data, learning=True)
         learner, model = BaumWelch(emitter, np.concatenate(priors) - 1, self.params), self._model(codes)
         if codes:
-            random = as_random(self.random_state)
-            model = find_start(lambda part: self._emitter(part, emitter, learning=True), model, codes, learner, random)
+            reopen = partial(self._emitter, whole=emitter, learning=True)
+            model = find_start(reopen, learner, model, codes, as_random(self.random_state), self.n_iter > 0)
         model = self._learn(learner, model)
         self.transmat_, self.startprob_ = model.chain[:k].copy(), model.chain[k].copy()
         self._keep_emissions(model.emissions)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,16 +10,16 @@ from leiju.backends.gaussians import MomentSums, cycles_each, gaussians
 from leiju.backends.interface import Floats
 from leiju.backends.mixture import DenseMixtureRows
 from leiju.backends.sequences import Sequences, Visits
+from leiju.centroid.base import _explaining_bad_values
 from leiju.kernels.chains.emissions import Readings
 from leiju.kernels.gaussians.passes import TOGETHER, Labelled
 from leiju.kernels.memory import read_only
 from leiju.mixture.covariances import EMPTY, LIFT, Estimate, SingularError, estimate, factors_of, variances_of
-from leiju.mixture.hmm.starts import Labels, clusters, smoothed, stages
+from leiju.mixture.hmm.guesses import Labels, clusters, smoothed, stages
 from leiju.mixture.hmm.steps import Model, Observations
 from leiju.mixture.steps import MixtureSteps
 
-_WIDTH = 9  # Steps that are smoothed over.
-_WILD = 50  # In spreads from the median: a value beyond should not claim a state of its own in every guess.
+_WILD = 50  # In jumps from the mean: a value beyond should not claim a state of its own in every guess.
 
 
 class Normals(NamedTuple):
@@ -91,19 +91,35 @@ class NormalEmitter:
             covariances[:] = covariances.mean(1, keepdims=True)
         return _normals(means, np.where(weights < EMPTY, emissions.covariances, covariances))
 
-    def guesses(self, given: Normals, codes: str, random: np.random.RandomState) -> Iterator[tuple[Normals, Any]]:
+    def features(self, random: np.random.RandomState) -> Floats:
+        """The columns in units of their mean jump from step to step: where states last, that is the noise in them."""
+        X = self.data.observed(self.data.values)
+        if len(X) < self.k:
+            raise ValueError(f"X has {len(X)} observed steps, too few to guess the means of {self.k} states.")
+        noise = np.abs(np.diff(X, axis=0)).mean(0)
+        return (X - X.mean(0)) / np.where(noise, noise, 1)
+
+    def labellings(self, features: Floats, random: np.random.RandomState) -> Iterator[Labels]:
+        """States may differ in level, plainly or under noise; in unrest; or by when they come."""
+        yield clusters(features, self.k, random)
+        levels = smoothed(np.clip(features, -_WILD, _WILD))
+        yield clusters(levels, self.k, random)
+        unrest = np.log(np.maximum(smoothed(np.abs(np.diff(features, axis=0, prepend=features[1:2]))), 1e-3))
+        yield clusters(np.hstack([levels, 2 * unrest]), self.k, random)
+        yield stages(self.data, self.k)
+
+    def guess(self, labels: Labels | None, given: Normals, codes: str, random: np.random.RandomState) -> Normals:
         if "m" not in codes and "c" not in codes:
-            yield given, None
-            return
+            return given
         X = self.data.observed(self.data.values)
         steps = MixtureSteps(DenseMixtureRows(X, None, self.k), len(X), self.kind, self.priors.first_floor, LIFT)
-        steps.crossed, anchors = self.crossed, X[:1].repeat(self.k, 0)
-        for labels in self._labellings(X, random) if "m" in codes and self.k > 1 else [None]:
-            # With no labels, all rows go to one state, and the empty ones take its covariance.
-            found = steps.summarise(TOGETHER if labels is None else Labelled(labels), anchors)[1]
+        with _explaining_bad_values(
+            X
+        ):  # With no labels, all steps go to one state, and the others take its covariance.
+            found = steps.summarise(TOGETHER if labels is None else Labelled(labels), X[:1].repeat(self.k, 0))[1]
             _, means, covariances, factors = steps.maximise(None, found)
-            guess = Normals(means if "m" in codes else given.means, covariances, factors)
-            yield guess if "c" in codes else given._replace(means=guess.means), labels
+        means = means if "m" in codes else given.means
+        return Normals(means, covariances, factors) if "c" in codes else given._replace(means=means)
 
     def opened(self, emissions: Normals, slack: float) -> Normals:
         return emissions
@@ -113,20 +129,6 @@ class NormalEmitter:
 
     def _squares(self, offsets: Floats, weights: Floats) -> Floats:
         return (offsets * weights)[:, :, None] * (offsets[:, None] if self.crossed else offsets[:, :, None])
-
-    def _labellings(self, X: Floats, random: np.random.RandomState) -> Iterator[Labels]:
-        """States may differ in level, plainly or under noise; in unrest; or by when they come."""
-        if len(X) < self.k:
-            raise ValueError(f"X has {len(X)} observed steps, too few to guess the means of {self.k} states.")
-        centred = X - X.mean(0)
-        jumps = np.abs(np.diff(centred, axis=0, prepend=centred[1:2]))
-        noise = jumps.mean(0)  # Within lasting states, a column's spread; and so a unit that flatters no column.
-        levels = centred / np.where(noise, noise, 1)
-        yield clusters(levels, self.k, random)
-        yield clusters(smoothed(np.clip(levels, -_WILD, _WILD), _WIDTH), self.k, random)
-        unrest = np.log(np.maximum(smoothed(jumps / np.where(noise, noise, 1), _WIDTH), 1e-3))
-        yield clusters(np.hstack([smoothed(levels, _WIDTH), 2 * unrest]), self.k, random)
-        yield stages(self.data, self.k)
 
 
 def _normals(means: Floats, covariances: Floats) -> Normals:

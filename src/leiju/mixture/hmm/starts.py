@@ -1,23 +1,20 @@
 """Where a hidden Markov model starts. Its likelihood has many poor summits, so several guesses race on a sample."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter1d
 
 from leiju.backends.interface import Floats
-from leiju.backends.local.dense import DenseRows
-from leiju.centroid.runs import default_run
-from leiju.mixture.em import climb
+from leiju.mixture.em import Climb, climb
+from leiju.mixture.hmm.guesses import Labels, clusters, smoothed, softened
 from leiju.mixture.hmm.steps import BaumWelch, Emitter, Model, Observations, merged
-
-Labels = NDArray[np.int32]
 
 _STRETCHES, _STRETCH = 256, 256
 _ROUNDS = (12, 3), (24, 1), (48, 1)  # So many steps for each guess, and so many guesses go on.
 _SETTLED = 1e-5  # A gain in log likelihood, for each step observed.
-_DOUBT = 0.05  # A guess from labels gives this share of each probability to an even spread.
+_SWAPS, _SPLITS = 4, 6  # The most states that are moved, and the most places that are tried for each.
+_FEWEST_FOR_SWAPS = 1000  # In fewer steps, a swap would mostly fit their noise.
 
 
 def sample_of(data: Observations) -> Observations:
@@ -34,65 +31,70 @@ def sample_of(data: Observations) -> Observations:
     return Observations(data.values[rows], np.diff(np.flatnonzero(fresh[rows]), append=len(rows)), missing)
 
 
-def clusters(features: Floats, k: int, random: np.random.RandomState, weights: Floats | None = None) -> Labels:
-    """The labels of a default `KMeans`."""
-    return default_run(DenseRows(np.ascontiguousarray(features), weights), min(k, len(features)), random).labels
+class _Race:
+    """Guesses the parts named in `codes`, and refines those of them that are to be learnt."""
 
+    def __init__(self, steps: BaumWelch, given: Model, codes: str, random: np.random.RandomState) -> None:
+        self.steps, self.emitter, self.given, self.codes, self.random = steps, steps.emitter, given, codes, random
+        self.k = given.chain.shape[1]
 
-def smoothed(features: Floats, width: int) -> Floats:
-    """The mean over neighbouring steps, in which lasting states stand out from the noise."""
-    return uniform_filter1d(features, width, axis=0)
+    def model(self, labels: Labels | None) -> Model:
+        k, counts = self.k, np.ones((self.k + 1, self.k))
+        if labels is not None:
+            counts[:k] = np.bincount(labels[:-1] * k + labels[1:], minlength=k * k).reshape(k, k)
+        emissions = self.emitter.guess(labels, self.given.emissions, self.codes, self.random)
+        return Model(merged(softened(counts), self.given.chain, self.codes), emissions)
 
+    def best(self, labellings: Iterable[Labels], least_gain: float, *rivals: Climb) -> Climb:
+        """The likeliest after a few steps go on for more."""
+        runs = [*rivals, *(Climb(self.model(labels), [], False) for labels in labellings)]
+        for count, kept in _ROUNDS:
+            ran = (
+                run if run.converged else climb(self.steps, run.parameters, count, lambda gain: gain < least_gain)
+                for run in runs
+            )
+            runs = sorted(ran, key=lambda run: -run.bounds[-1])[:kept]
+        return runs[0]
 
-def stages(data: Observations, k: int) -> Labels:
-    """Each sequence in k equal pieces, as a left-to-right model would go through it."""
-    places = np.arange(len(data.values)) - (data.lengths.cumsum() - data.lengths).repeat(data.lengths)
-    return data.observed(places * k // data.lengths.repeat(data.lengths)).astype(np.int32)
-
-
-def softened(counts: Floats) -> Floats:
-    """Rows of probabilities without zeros, which EM could never leave."""
-    counts = counts + 1e-9
-    return (1 - _DOUBT) * counts / counts.sum(1, keepdims=True) + _DOUBT / counts.shape[1]
-
-
-def _chain_of(labels: Labels | None, k: int) -> Floats:
-    counts = np.ones((k + 1, k))
-    if labels is not None:
-        counts[:k] = np.bincount(labels[:-1] * k + labels[1:], minlength=k * k).reshape(k, k)
-    return softened(counts)
+    def swaps(self, model: Model, features: Floats) -> Iterator[Labels]:
+        """Labels in which the state that would be missed least has taken half of another, for each of the largest."""
+        sequences, source = self.emitter.sequences, self.emitter.source(model.emissions)
+        chains = [softened(model.chain) * (np.arange(self.k) != state) for state in range(self.k)]
+        paths = (sequences.likeliest_states(chain / chain.sum(1, keepdims=True), source) for chain in chains)
+        spare, (_, states) = max(enumerate(paths), key=lambda found: found[1][0])
+        labels = self.emitter.data.observed(states).astype(np.int32)
+        sizes = np.bincount(labels)
+        for state in np.argsort(-sizes, kind="stable")[: min(_SPLITS, np.count_nonzero(sizes > 1))]:
+            swapped, own = labels.copy(), np.flatnonzero(labels == state)
+            swapped[own[clusters(smoothed(features[own], 3), 2, self.random) == 1]] = spare
+            yield swapped
 
 
 def find_start(
     open_emitter: Callable[[Observations], Emitter],
+    learner: BaumWelch,
     given: Model,
     codes: str,
-    learner: BaumWelch,
     random: np.random.RandomState,
+    refine: bool,
 ) -> Model:
-    """Guess the parts named in `codes`; the others stay as given. The race refines those that are to be learnt."""
+    """Guess the parts named in `codes`; the others stay as given. Unless asked to `refine`, take the first guess."""
+    if not set(codes) & set("me") or given.chain.shape[1] == 1:
+        return _Race(learner, given, codes, random).model(None)
     data = learner.emitter.data
-    k, sample = given.chain.shape[1], sample_of(data)
-    emitter = learner.emitter if sample is data else open_emitter(sample)
-    models = [
-        Model(merged(_chain_of(labels, k), given.chain, codes), emissions)
-        for emissions, labels in emitter.guesses(given.emissions, codes, random)
-    ]
-    if len(models) == 1:
-        return models[0]
+    emitter = learner.emitter if (sample := sample_of(data)) is data else open_emitter(sample)
     # The start is left out: a sample's stretches begin anywhere, and one sequence would settle it for good.
-    steps = BaumWelch(emitter, learner.extra, "".join(code for code in codes if code in learner.params and code != "s"))
-    least_gain = _SETTLED * len(sample.observed(sample.values))
-    runs = [climb(steps, model, 0, bool) for model in models]
-    for count, kept in _ROUNDS:
-        runs = [run if run.converged else climb(steps, run.parameters, count, least_gain.__gt__) for run in runs]
-        runs = sorted(runs, key=lambda run: -run.bounds[-1])[:kept]
-    best = runs[0].parameters
-    return best if sample is data else _opened(best, given, codes, emitter)
-
-
-def _opened(best: Model, given: Model, codes: str, emitter: Emitter) -> Model:
-    """What the sample never showed may yet happen in all rows, so nothing that was guessed stays at zero."""
-    slack = 1 / len(emitter.data.values)
-    chain = (1 - slack) * best.chain + slack / best.chain.shape[1]
-    return Model(merged(chain, given.chain, codes), emitter.opened(best.emissions, slack))
+    learnt = "".join(code for code in codes if code in learner.params and code != "s")
+    race, features = _Race(BaumWelch(emitter, learner.extra, learnt), given, codes, random), emitter.features(random)
+    labellings = list(islice(emitter.labellings(features, random), None if refine else 1))
+    if len(labellings) == 1:
+        return race.model(labellings[0])
+    best = race.best(labellings, least_gain := _SETTLED * len(features))
+    for _ in range(_SWAPS if len(features) >= _FEWEST_FOR_SWAPS else 0):
+        before, best = best, race.best(race.swaps(best.parameters, features), least_gain, best._replace(converged=True))
+        if best.bounds[-1] < before.bounds[-1] + 1 + 100 * least_gain:
+            break
+    # What the race has ruled out may yet happen in all rows, so nothing that was guessed stays at zero.
+    (chain, emissions), slack = best.parameters, 0.01 / len(features)
+    chain = merged((1 - slack) * chain + slack / race.k, given.chain, codes)
+    return Model(chain, emitter.opened(emissions, slack))

@@ -50,9 +50,14 @@ class Emitter(Protocol):
     def maximise(self, emissions: Any, statistics: Any, params: str) -> Any:
         """The next emissions. Only those named in `params` change."""
 
-    def guesses(self, given: Any, codes: str, random: np.random.RandomState) -> Iterator[tuple[Any, Any]]:
-        """Emissions to start from, the most promising first, each with the labels that it came from or None. Only
-        the parts named in `codes` differ from those given."""
+    def features(self, random: np.random.RandomState) -> Floats:
+        """A row of numbers for each observed step, such that steps of one state tend to lie together."""
+
+    def labellings(self, features: Floats, random: np.random.RandomState) -> Iterator[NDArray[Any]]:
+        """Guesses at the state of each observed step, the most promising first."""
+
+    def guess(self, labels: NDArray[Any] | None, given: Any, codes: str, random: np.random.RandomState) -> Any:
+        """The given emissions, with the parts named in `codes` guessed from labels, or from all steps alike."""
 
     def opened(self, emissions: Any, slack: float) -> Any:
         """Much the same emissions, under which every observation can happen."""

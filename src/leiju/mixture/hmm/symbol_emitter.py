@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from leiju.backends.interface import Floats
 from leiju.backends.sequences import Sequences, Visits
-from leiju.kernels.chains.emissions import Counts, Numbers, Symbols
+from leiju.kernels.chains.emissions import Counts, Symbols
 from leiju.kernels.memory import read_only
 from leiju.kernels.points import CHUNK, padded
-from leiju.mixture.hmm.starts import Labels, clusters, smoothed, softened, stages
+from leiju.mixture.hmm.guesses import WIDTH, Labels, clusters, smoothed, softened, stages
 from leiju.mixture.hmm.steps import Model, Observations, probabilities
 
 _GUESSES, _STEPS_A_GUESS = 10, 250  # In few steps, a race would only find the guess that fits their noise best.
+_LASTING = 1.1  # How much more the mix over some steps varies than it would if they were independent.
 _DIRECTIONS = 24  # More symbols than this are told apart by random directions.
 
 
@@ -38,15 +38,21 @@ class SymbolEmitter:
     def maximise(self, emissions: Floats, statistics: Floats, params: str) -> Floats:
         return probabilities(statistics + self.extra, emissions) if "e" in params else emissions
 
-    def guesses(self, given: Floats, codes: str, random: np.random.RandomState) -> Iterator[tuple[Floats, Any]]:
+    def features(self, random: np.random.RandomState) -> Floats:
+        count = self.extra.shape[1]
+        marks = np.eye(count) if count <= _DIRECTIONS else random.standard_normal((count, _DIRECTIONS))
+        return marks[self.data.observed(self.data.values)]
+
+    def labellings(self, features: Floats, random: np.random.RandomState) -> Iterator[Labels]:
+        return islice(self._labellings(features, random), min(max(len(features) // _STEPS_A_GUESS, 1), _GUESSES))
+
+    def guess(self, labels: Labels | None, given: Floats, codes: str, random: np.random.RandomState) -> Floats:
         if "e" not in codes:
-            yield given, None
-            return
+            return given
         symbols, (k, count) = self.data.observed(self.data.values), self.extra.shape
-        guesses = 1 if k == 1 else min(max(len(symbols) // _STEPS_A_GUESS, 1), _GUESSES)
-        for labels in islice(self._labellings(symbols, count, random), guesses):
-            counts = np.bincount(labels.astype(np.int64) * count + symbols, minlength=k * count).reshape(k, count)
-            yield softened(counts * random.uniform(0.9, 1.1, counts.shape)), labels  # Equal states would never part.
+        pairs = symbols if labels is None else labels.astype(np.int64) * count + symbols
+        counts = np.bincount(pairs, minlength=k * count).reshape(k, count)
+        return softened(counts * random.uniform(0.9, 1.1, counts.shape))  # Equal states would never part.
 
     def opened(self, emissions: Floats, slack: float) -> Floats:
         return emissions if emissions.all() else (1 - slack) * emissions + slack / emissions.shape[1]
@@ -63,18 +69,20 @@ class SymbolEmitter:
         self.sums.fill(0)
         return Counts(self.symbols, self.sums)
 
-    def _labellings(self, symbols: Numbers, count: int, random: np.random.RandomState) -> Iterator[Labels]:
+    def _labellings(self, features: Floats, random: np.random.RandomState) -> Iterator[Labels]:
         """Lasting states show in the mix of symbols over some steps; fleeting ones, in the company a symbol keeps."""
-        k = self.k
-        if len(symbols) > k > 1:
-            marks = (np.eye(count) if count <= _DIRECTIONS else random.standard_normal((count, _DIRECTIONS)))[symbols]
-            yield clusters(smoothed(marks, 9), k, random)
-            company, uses = np.hstack([np.roll(marks, 1, 0), np.roll(marks, -1, 0)]), np.bincount(symbols)
-            usual = np.array([np.bincount(symbols, column) for column in company.T]).T / np.maximum(uses, 1)[:, None]
-            yield clusters(usual, k, random, uses.astype(np.float64))[symbols]
-            yield clusters(smoothed(marks, 31), k, random)
-            yield clusters(smoothed(marks, 3), k, random)
-            yield stages(self.data, k)
+        k, symbols, mixes = self.k, self.data.observed(self.data.values), smoothed(features)
+        lasting = WIDTH * mixes.var(0).sum() > _LASTING * features.var(0).sum()
+        if lasting:
+            yield clusters(mixes, k, random)
+        company, uses = np.hstack([np.roll(features, 1, 0), np.roll(features, -1, 0)]), np.bincount(symbols)
+        usual = np.array([np.bincount(symbols, column) for column in company.T]).T / np.maximum(uses, 1)[:, None]
+        yield clusters(usual, k, random, uses.astype(np.float64))[symbols]
+        if not lasting:
+            yield clusters(mixes, k, random)
+        yield clusters(smoothed(features, 4 * WIDTH), k, random)
+        yield clusters(smoothed(features, WIDTH // 3), k, random)
+        yield stages(self.data, k)
         while True:  # Each symbol leans to a state of its own.
-            leanings = random.randint(k, size=count)[symbols]
+            leanings = random.randint(k, size=self.extra.shape[1])[symbols]
             yield np.where(random.random_sample(len(symbols)) < 0.7, leanings, random.randint(k, size=len(symbols)))
