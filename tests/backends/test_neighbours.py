@@ -4,7 +4,7 @@ from naive import distances as naive
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from leiju.backends import neighbours
+from leiju.backends import rounding
 from leiju.backends.neighbours import NeighbourIndex
 from leiju.backends.pairs import distance_matrix
 from leiju.kernels.lattice import RADIUS, Frame
@@ -75,11 +75,11 @@ def test_sparse_queries_can_meet_dense_references():
 def test_the_screen_answers_ordinary_queries_and_finds_references_beyond_its_ball(monkeypatch):
     X = np.random.default_rng(0).normal(size=(4000, 30))
     X[200::190] *= 12 / np.linalg.norm(X[200::190], axis=1, keepdims=True)
-    monkeypatch.setattr(neighbours, "frame_for", lambda _: Frame(np.zeros((1, 32)), RADIUS / 10))
+    monkeypatch.setattr(rounding, "frame_for", lambda _: Frame(np.zeros((1, 32)), RADIUS / 10))
     queries = np.vstack([X[:200], X[200::190] * 0.8])
     pairs, found = Space(X, "euclidean").against(queries), Neighbours(np.zeros((220, 3)), np.zeros((220, 3), np.intp))
     lattice = NeighbourIndex(pairs).lattice
-    left = lattice.search(pairs, np.arange(220), found)
+    left = lattice.search(pairs, np.arange(220), np.arange(220), found)
     assert len(left) == 0
     assert lattice.loose[found.numbers[200:, 0]].all()
     assert_array_equal(*assert_exact(pairs, 3))

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist, squareform
 
 from leiju.backends.neighbours import NeighbourIndex
-from leiju.backends.spanning_tree import Edges, spanning_tree, spanning_tree_of
+from leiju.backends.spanning_tree import Edges, spanning_tree, spanning_tree_by_rank, spanning_tree_of
 from leiju.kernels.merging.triangle import Triangle
 from leiju.metrics.spaces import Space
 
@@ -69,3 +69,19 @@ def test_sorting_is_stable_down_to_the_last_bit():
     lengths = 1 + np.random.default_rng(0).integers(0, 9000, 5000) * 2.0**-52
     edges = Edges(np.arange(10_000).reshape(-1, 2), lengths).sorted()
     np.testing.assert_array_equal(edges.ends[:, 0] // 2, lengths.argsort(kind="stable"))
+
+
+@pytest.mark.parametrize("kind", ["groups", "crowds", "outliers"])
+def test_ties_go_to_the_lowest_ends_whether_screened_or_not(kind):
+    X = rows_of("groups", 1300, 30)
+    if kind == "crowds":  # Far tighter than the lattice can resolve.
+        X = 1e-7 * X + X[np.arange(len(X)) % 2]
+    X[::97] *= 1e4 if kind == "outliers" else 1
+    keys = cdist(X, X, "sqeuclidean")
+    cores = np.sort(keys)[:, 20] * 1.001
+    order = cores.argsort()
+    reach = np.maximum(keys, np.maximum.outer(cores, cores))[np.ix_(order, order)]
+    ranks = reach.argsort(axis=None, kind="stable").argsort().reshape(reach.shape) + 1
+    expected = sparse.csgraph.minimum_spanning_tree(np.triu(ranks, 1)).tocoo().coords
+    ends = spanning_tree_by_rank(Space(X[order], "euclidean").pairs(), cores[order]).ends
+    assert sorted(np.sort(ends).tolist()) == sorted(np.sort(np.transpose(expected)).tolist())

@@ -16,7 +16,7 @@ Floats = NDArray[np.float64]
 ROUNDING = 1e-12
 """A sum within this share of a threshold counts as equal to it, so that the order of its terms cannot matter."""
 
-_ENTRIES_A_BATCH = 2**22
+_FEWEST_ENTRIES, _MOST_ENTRIES, _QUERIES = 2**18, 2**22, 4096  # For a batch. Small ones reuse their memory.
 
 
 class Batch(NamedTuple):
@@ -36,15 +36,15 @@ def _cores(found: Neighbours, weights: Floats, mass: float) -> Floats:
 
 
 def neighbourhoods(
-    index: NeighbourIndex, pairs: Pairs, weights: Floats, mass: float, spare: int = 0
+    index: NeighbourIndex, pairs: Pairs, weights: Floats, mass: float, fewest: int = 1
 ) -> Iterator[Batch]:
-    """Lists of keys that reach `mass`, with about `spare` more. `weights` are the references', and suffice in all."""
+    """Lists of keys that reach `mass`, at least `fewest` long. `weights` are the references', and suffice in all."""
     count, size, mass = pairs.queries.shape[0], len(weights), mass * (1 - ROUNDING)
     even, sample = weights.min() == weights.max(), np.sort(weights[:: 1 + size // 64])
     needed = min(math.ceil(mass / sample[len(sample) // 4]), size)
-    k, left = min(needed + spare, size), None
+    k, left = min(max(needed, fewest), size), None
     while count:
-        step, short = max(_ENTRIES_A_BATCH // k, 64), []
+        step, short = max(_FEWEST_ENTRIES // k, min(_QUERIES, _MOST_ENTRIES // k), 64), []
         for start in range(0, count, step):
             queries = slice(start, start + step) if left is None else left[start : start + step]
             found = index.by_keys(pairs._replace(queries=pairs.queries[queries]), k)

@@ -30,7 +30,7 @@ _TRIAL_PANELS = 4
 class _Lattice(Lattice):
     """References rounded for the screen."""
 
-    def search(self, pairs: Pairs, chosen: Numbers, found: Neighbours) -> Numbers:
+    def search(self, pairs: Pairs, chosen: Numbers, starts: Numbers, found: Neighbours) -> Numbers:
         """Answer what queries it can, and return the others."""
         queries = Encoded(read_only(pairs.queries), read_only(self.encode(pairs.queries)))
         references, loose = Encoded(read_only(pairs.references), read_only(self.words)), read_only(self.loose)
@@ -40,7 +40,7 @@ class _Lattice(Lattice):
         def search(start: int, stop: int) -> None:
             sieve = Sieve.empty(self.words.shape[1], k)
             search_screened(
-                inside[start:stop], queries, references, read_only(self.varying), loose, sieve, found, answered
+                inside[start:stop], starts, queries, references, read_only(self.varying), loose, sieve, found, answered
             )
 
         pairs.run(search, spans(len(inside), len(self.words) * pairs.cycles() / 4, LANES))
@@ -58,10 +58,10 @@ class _Lattice(Lattice):
         return np.sort(order[places - np.maximum.accumulate(places * fresh) < k])
 
 
-def _search_tree(pairs: Pairs, tree: Tree, worst_share: float, found: Neighbours) -> Numbers:
+def _search_tree(pairs: Pairs, tree: Tree, worst_share: float, homes: Numbers, found: Neighbours) -> Numbers:
     """Answer the queries, unless a trial meets more than `worst_share` of the references. Return those left."""
     queries, k = read_only(pairs.queries), found.numbers.shape[1]
-    homes, order = np.empty((2, len(queries)), np.intp)
+    order = np.empty(len(queries), np.intp)
     run_spans(find_homes, spans(len(queries), 100), tree, queries, k, homes)
     if len(queries) > WIDTH:
         sort_by_home(homes, np.zeros(len(tree.starts), np.intp), order)
@@ -100,6 +100,13 @@ def tree_for(pairs: Pairs) -> Tree | None:
     return build_tree(rows) if boxed and count >= _FEWEST_FOR_TREE and columns in _TREE_COLUMNS else None
 
 
+def lattice_for(pairs: Pairs) -> _Lattice | None:
+    """The references rounded for a screen, if one can help."""
+    rows, (count, columns) = pairs.references, pairs.references.shape
+    squares = isinstance(rows, np.ndarray) and isinstance(pairs.distance, SQUARES)
+    return _Lattice(rows) if squares and count >= _FEWEST_FOR_LATTICE and columns in _LATTICE_COLUMNS else None
+
+
 def distances_of(distance: Distance, keys: NDArray[np.float64]) -> NDArray[np.float64]:
     """The distances of some keys."""
     values = np.array(keys, order="C")
@@ -118,12 +125,9 @@ class NeighbourIndex:
     """What speeds up searches among some references: a kd-tree for few columns, a screen for many, or neither."""
 
     def __init__(self, pairs: Pairs, tree: Tree | None = None) -> None:
-        rows, (count, columns) = pairs.references, pairs.references.shape
-        squares = isinstance(rows, np.ndarray) and isinstance(pairs.distance, SQUARES)
-        self.tree = tree or tree_for(pairs)
-        self.lattice = (
-            _Lattice(rows) if squares and count >= _FEWEST_FOR_LATTICE and columns in _LATTICE_COLUMNS else None
-        )
+        self.tree, self.lattice = tree or tree_for(pairs), lattice_for(pairs)
+        self.tree_fails = False
+        """Whether a search has found the screen quicker than the tree."""
 
     @classmethod
     def in_own_order(cls, pairs: Pairs) -> tuple["NeighbourIndex", Pairs, Numbers | None]:
@@ -142,10 +146,13 @@ class NeighbourIndex:
         count, dense = pairs.queries.shape[0], isinstance(pairs.queries, np.ndarray)
         found, left = Neighbours(np.empty((count, k)), np.empty((count, k), np.intp)), np.arange(count)
         lattice = self.lattice if dense and 32 * k < pairs.references.shape[0] else None
+        homes = np.zeros(count, np.intp)
         if dense and self.tree is not None:
-            left = _search_tree(pairs, self.tree.frozen(), 0.7 if lattice is None else 0.2, found)
+            left = _search_tree(pairs, self.tree.frozen(), 0.7 if lattice is None else 0.2, homes, found)
         if len(left) and lattice is not None:
-            left = lattice.search(pairs, left, found)
+            self.tree_fails = True
+            starts = self.tree.starts[homes] if self.tree and self.tree.rows is pairs.references else 0 * homes
+            left = lattice.search(pairs, left, starts, found)
         if len(left) > 2 * LANES and lattice is not None:  # Perhaps copies of one row crowded the screen.
             kept = lattice.first_copies(pairs.references, k)
             if len(kept) + _FEWEST_FOR_TREE < len(pairs.references):

@@ -7,16 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends.distinct import among
-from leiju.backends.neighbours import NeighbourIndex, distances_of, tree_for
+from leiju.backends.neighbours import NeighbourIndex, distances_of, lattice_for, tree_for
 from leiju.backends.pairs import Pairs, for_kernels
 from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.kdtree import Tree
 from leiju.kernels.memory import read_only
 from leiju.kernels.merging import boruvka
 from leiju.kernels.merging.boruvka import Forest, Nodes
+from leiju.kernels.merging.foreign_screen import Lanes, search_foreign
 from leiju.kernels.merging.prim import grow_tree
 from leiju.kernels.merging.triangle import STEP, Roster, Triangle
 from leiju.kernels.merging.walk import least_by_node, likely_met
+from leiju.kernels.search.screen import LANES, Encoded
 from leiju.kernels.search.shortlist import NOBODY, Neighbours, finish_keys
 from leiju.kernels.threads import run_spans, spans
 from leiju.kernels.tiles import DEPTH, WIDTH, new_panel
@@ -24,13 +26,14 @@ from leiju.kernels.union_find import number_sets
 
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.intp]
-Search = Callable[[Forest], None]
+Search = Callable[[Forest], object]
 
 NO_DISTANCE = "Some rows have no finite distance between them: they have too many gaps, or values that overflow."
 ENTRIES_A_CALL = 10_000_000
 
 _MOST_COLUMNS_UNLISTED = 4  # Up to here, a search of the kd-tree costs less than keeping lists of neighbours.
 _LISTED = 8
+_FEWEST_COLUMNS_SCREENED = 14
 _FEWEST_SORTED = 256
 _NO_LISTS = Neighbours(np.empty((0, 0)), np.empty((0, 0), np.intp))
 
@@ -93,13 +96,17 @@ def _tree_search(pairs: Pairs, tree: Tree, cores: Floats) -> Search:
 
 
 def _tile_search(pairs: Pairs, cores: Floats) -> Search:
-    rows, tasks = for_kernels(pairs.references), spans(len(cores), len(cores) * pairs.cycles(), WIDTH)
-    tiles = np.minimum.accumulate(cores[::-1])[::-1][::DEPTH].copy()
+    """Among all the rows. Where a screen suits them, it goes first, and leaves the tiles what it cannot resolve."""
+    rows, tasks = for_kernels(pairs.references), spans(len(cores), len(cores) * pairs.cycles(), LANES)
+    tiles, lattice = np.minimum.accumulate(cores[::-1])[::-1][::DEPTH].copy(), lattice_for(pairs)
 
-    def search(forest: Forest) -> None:
-        pairs.run(lambda *span: boruvka.search_rows(*span, pairs.distance, new_panel(rows), rows, tiles, forest), tasks)
+    def search_span(start: int, stop: int, forest: Forest) -> None:
+        if lattice is not None:
+            own, lanes = Encoded(rows, read_only(lattice.words)), Lanes.empty(lattice.words.shape[1])
+            search_foreign(start, stop, lanes, own, read_only(lattice.varying), lattice.frame.scale, tiles, forest)
+        boruvka.search_rows(start, stop, pairs.distance, new_panel(rows), rows, tiles, forest)
 
-    return search
+    return lambda forest: pairs.run(lambda start, stop: search_span(start, stop, forest), tasks)
 
 
 def _renumbered(known: Neighbours, order: Numbers) -> Neighbours:
@@ -145,7 +152,8 @@ def spanning_tree(
     if known is None or known.numbers[:, -1].max() == NOBODY:
         known = _NO_LISTS
     cores = np.zeros(size) if cores is None else np.array(cores, np.float64)
-    edges = _in_tiles(pairs, cores, known) if index.tree is None else _in_tree(pairs, index.tree, cores, known)
+    tree = None if index.tree_fails and columns >= _FEWEST_COLUMNS_SCREENED else index.tree
+    edges = _in_tiles(pairs, cores, known) if tree is None else _in_tree(pairs, tree, cores, known)
     run_spans(finish_keys, spans(size - 1, 2, WIDTH), pairs.distance, edges.lengths.reshape(-1, 1))
     return edges.sorted()
 

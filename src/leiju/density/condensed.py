@@ -51,7 +51,7 @@ class Selection(NamedTuple):
     """The clusters that are kept."""
 
     clusters: Numbers
-    """The cluster of each label. Labels go by the first row that has them."""
+    """The cluster of each label. The largest comes first."""
     labels: Numbers
     """For each cluster of the tree, the label of the kept cluster that it lies in, or -1."""
     limit: float
@@ -86,26 +86,43 @@ def no_larger_than(tree: CondensedTree, size: float) -> Flags:
     return sizes <= size * (1 + ROUNDING)
 
 
+def _in_order(tree: CondensedTree, kept: Numbers, owners: Numbers, marks: Floats | None) -> Numbers:
+    """Largest first. The order of the rows decides only between clusters that are alike in every other way."""
+    keys = [tree.deaths[kept], -tree.births[kept], -tree.sizes[kept]]
+    order = np.lexsort(keys)
+    if not np.logical_and.reduce([key[order[1:]] == key[order[:-1]] for key in keys]).any():
+        return kept[order]
+    for values in [*([] if marks is None else [marks]), tree.points.rows.astype(np.float64)]:
+        least = np.full(len(owners) + 1, np.inf)
+        np.fmin.at(least, owners.take(tree.homes), values)
+        keys.insert(0, least[kept])
+    return kept[np.lexsort(keys)]
+
+
 def select(
-    tree: CondensedTree, method: str = "eom", epsilon: float = 0.0, single: bool = False, allowed: Flags | None = None
+    tree: CondensedTree,
+    method: str = "eom",
+    epsilon: float = 0.0,
+    single: bool = False,
+    allowed: Flags | None = None,
+    marks: Floats | None = None,
 ) -> Selection:
     """Keep the most stable of the `allowed` clusters ("eom"), or the smallest of all ("leaf").
 
     One born below `epsilon` gives way to its parent. The root is kept only if there may be a `single` cluster.
+    `marks`, a number for each point, put clusters that are otherwise alike in order.
     """
     count, parents = len(tree.parents), read_only(tree.parents)
-    eligible = (parents >= 0) | single
+    eligible, owners = (parents >= 0) | single, np.empty(count, np.intp)
     if method == "leaf":
         chosen = eligible & (np.bincount(parents[1:], minlength=count) == 0)
     else:
         chosen = eligible.copy() if allowed is None else eligible & allowed
         choose_by_mass(parents, read_only(tree.stabilities), np.zeros(count), chosen)
-    owners, firsts = np.empty(count, np.intp), np.full(count + 1, len(tree.points.places))
     find_owners(parents, (tree.births < epsilon) & eligible[parents], chosen, owners)
     limit = float(epsilon or tree.deaths[0]) if owners[0] == 0 else np.inf
-    np.minimum.at(firsts, owners.take(tree.homes), tree.points.rows)
     kept = np.flatnonzero(owners == np.arange(count)) if limit >= tree.exits.min() else owners[:0]
-    clusters, labels = kept[firsts[kept].argsort()], np.full(count + 1, -1)
+    clusters, labels = _in_order(tree, kept, owners, marks), np.full(count + 1, -1)
     labels[clusters] = np.arange(len(clusters))
     return Selection(clusters, labels[owners], limit)
 

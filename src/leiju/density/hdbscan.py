@@ -39,6 +39,14 @@ def _flaws(X: Any, metric: Metric) -> Numbers | None:
     return flaws if flaws.any() else None
 
 
+def _marks(space: Space | None) -> Floats | None:
+    """A number for each point that follows from its values alone, and that few others share."""
+    if space is None:
+        return None
+    factors = np.sqrt(np.arange(2, 2 + space.rows.shape[1]))
+    return space.rows @ factors if sparse.issparse(space.rows) else np.einsum("nd,d->n", space.rows, factors)
+
+
 def _with_flaws(sound: Membership, flaws: Numbers) -> Membership:
     missing = flaws == MISSING
     whole = Membership(flaws.copy(), np.where(missing, np.nan, 0), np.where(missing, np.nan, 1))
@@ -76,7 +84,7 @@ class HDBSCAN(MetricMixin, ClusterMixin, BaseEstimator):
     Attributes
     ----------
     labels_ : ndarray of shape (n_samples,)
-        From 0, in order of the clusters' first rows. Noise is -1, a row with infinity -2, and one with NaN -3.
+        From 0, largest cluster first. Noise is -1, a row with infinity -2, and one with NaN -3.
     probabilities_ : ndarray of shape (n_samples,)
         How firmly a row belongs to its cluster, from 0 for noise to 1.
     outlier_scores_ : ndarray of shape (n_samples,)
@@ -94,9 +102,9 @@ class HDBSCAN(MetricMixin, ClusterMixin, BaseEstimator):
     Examples
     --------
     >>> from leiju import HDBSCAN
-    >>> model = HDBSCAN(3).fit([[0], [1], [2], [3], [20], [24], [28], [32], [90]])
+    >>> model = HDBSCAN(3).fit([[0], [1], [2], [3], [4], [20], [24], [28], [32], [90]])
     >>> model.labels_, model.predict([[1.5], [26], [-50]])
-    (array([ 0,  0,  0,  0,  1,  1,  1,  1, -1]), array([ 0,  1, -1]))
+    (array([ 0,  0,  0,  0,  0,  1,  1,  1,  1, -1]), array([ 0,  1, -1]))
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
@@ -162,7 +170,8 @@ class HDBSCAN(MetricMixin, ClusterMixin, BaseEstimator):
         tree = self.condensed_tree_ = condense(self._tree, self.min_cluster_size)
         single = bool(self.allow_single_cluster) and tree.sizes[0] >= self.min_cluster_size
         allowed = None if self.max_cluster_size is None else no_larger_than(tree, self.max_cluster_size)
-        self.selection_ = select(tree, self.cluster_selection_method, self.cluster_selection_epsilon, single, allowed)
+        method, epsilon = self.cluster_selection_method, self.cluster_selection_epsilon
+        self.selection_ = select(tree, method, epsilon, single, allowed, _marks(self._space))
         found, self.n_clusters_ = membership(tree, self.selection_), len(self.selection_.clusters)
         if weights is not None and len(absent := np.flatnonzero(weights == 0)):
             for values, part in zip(found, self._place(_safe_indexing(X, absent)), strict=True):

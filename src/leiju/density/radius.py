@@ -18,7 +18,7 @@ Floats = NDArray[np.float64]
 Numbers = NDArray[np.intp]
 
 # In standard deviations of a cluster's log spacings. Pieces of structureless rows seldom stand further apart.
-_GAP, _GAP_BY_CHANCE = 0.9, 4.0
+_GAP, _GAP_BY_CHANCE = 0.9, 5.0
 _LEAST_SPREAD = 0.02
 _FENCE = 2.0  # In interquartile ranges.
 _AS_GOOD = 0.02  # As a share of the rows.
@@ -51,7 +51,7 @@ def _stands_apart(tree: CondensedTree, spacings: Floats) -> NDArray[np.bool_]:
 
 
 def _lasting(tree: CondensedTree, spacings: Floats) -> Numbers:
-    """Of the clusters that stand apart, those of greatest excess of mass, with lifetimes measured as ratios of radii."""
+    """Of the clusters that stand apart, those of greatest excess of mass, with lifetimes as ratios of radii."""
     count, weights = len(tree.parents), tree.points.weights
     births = np.log(tree.births.clip(max=np.finfo(np.float64).max))
     exits = np.log(tree.exits.clip(np.exp(spacings), np.finfo(np.float64).max))
@@ -115,7 +115,7 @@ def cluster_counts(tree: Reachability, radii: Floats) -> Numbers:
 
 
 def best_radius(tree: Reachability, min_samples: float) -> float:
-    """Of the radii that do nearly best, the best in the widest range that gives most nearly one cluster a group."""
+    """Of the radii that do nearly best, the best in the widest range that has most nearly one cluster a group."""
     weights, merges = tree.points.weights, tree.table[:, 2]
     radii = np.unique(np.append(merges, tree.cores))
     radii = radii[(radii > 0) & (radii < np.inf)]

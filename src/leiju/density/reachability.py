@@ -4,6 +4,7 @@ A row's *core distance* is the radius at which its neighbourhood, itself include
 mutual reachability of two rows is the greatest of their distance and their two core distances.
 """
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -14,18 +15,20 @@ from leiju.backends.distinct import Points, among, distinct_points
 from leiju.backends.neighbourhoods import ROUNDING, Batch, neighbourhoods
 from leiju.backends.neighbours import NeighbourIndex, distances_of, keys_of
 from leiju.backends.pairs import Pairs, distance_matrix
-from leiju.backends.spanning_tree import Edges, spanning_tree
+from leiju.backends.spanning_tree import Edges, spanning_tree, spanning_tree_of
 from leiju.hierarchy.table import Table, merge_table
+from leiju.kernels.distances import BOXED
 from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.memory import read_only
 from leiju.kernels.merging.tables import hand_down
+from leiju.kernels.merging.triangle import Triangle
 from leiju.kernels.search.shortlist import Neighbours
 
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.intp]
 
-_SPARE = 3  # A few neighbours beyond the core settle most of the spanning tree's first rounds.
-_MOST_LISTED = 24
+_FEWEST_LISTED, _MOST_LISTED = 7, 10  # So many neighbours settle most of the spanning tree's first rounds.
+_MOST_FOR_MATRIX = 300
 _MOST_KEPT_CALLS = 2500
 
 
@@ -93,6 +96,14 @@ def _edges(pairs: Pairs, keys: Floats, known: Neighbours, index: NeighbourIndex,
     return Edges(ends, np.maximum(lengths / alpha, cores[ends].max(axis=1, initial=0))).sorted()
 
 
+def _by_matrix(pairs: Pairs, points: Points, min_samples: float, borders: bool) -> Reachability:
+    """For a few points of equal weight, where calls cost more than pairs."""
+    matrix, rank = distance_matrix(pairs), math.ceil(min_samples * (1 - ROUNDING) / points.weights[0]) - 1
+    cores = np.partition(matrix, rank)[:, rank].copy()
+    table = merge_table(spanning_tree_of(Triangle.square(matrix), cores))
+    return Reachability(table, cores, points, np.maximum(matrix, cores).min(axis=1) if borders else None)
+
+
 def reachability(
     pairs: Pairs, min_samples: float, weights: Floats | None = None, alpha: float = 1.0, *, borders: bool = False
 ) -> Reachability:
@@ -100,12 +111,14 @@ def reachability(
     points = distinct_points(pairs, weights)
     check_mass(points.weights, min_samples)
     pairs, size = among(pairs, points.rows), len(points.rows)
+    if size <= _MOST_FOR_MATRIX and alpha == 1 and isinstance(pairs.distance, BOXED) and not np.ptp(points.weights):
+        return _by_matrix(pairs, points, min_samples, borders)
     if pairs.owner is not None and size <= _MOST_KEPT_CALLS:  # A Python metric is too dear to call twice.
         numbers = np.arange(size, dtype=np.float64)[:, None]
         pairs = Pairs(Precomputed(read_only(distance_matrix(pairs))), numbers, numbers)
     index, pairs, order = NeighbourIndex.in_own_order(pairs)
     points = points if order is None else points.reordered(order)
-    keys, known = _gather(neighbourhoods(index, pairs, points.weights, min_samples, _SPARE), size)
+    keys, known = _gather(neighbourhoods(index, pairs, points.weights, min_samples, _FEWEST_LISTED), size)
     table, cores = merge_table(_edges(pairs, keys, known, index, alpha)), distances_of(pairs.distance, keys)
     if not borders:
         return Reachability(table, cores, points)

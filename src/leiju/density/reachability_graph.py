@@ -124,10 +124,9 @@ def given_reachability(
     borders: bool = False,
 ) -> Reachability:
     """Like `reachability`. What is infinite or not stored counts as `missing`; a sparse matrix may then have gaps."""
-    whole = _is_whole(matrix)
-    if matrix.shape[0] != matrix.shape[1]:
+    if matrix.shape[0] != matrix.shape[1] and not np.isnan(extent(matrix)[0]):
         raise ValueError(f"The precomputed distance matrix must be square, but it has shape {matrix.shape}.")
-    if whole:
+    if _is_whole(matrix):
         pairs = Space(matrix, "precomputed").pairs()._replace(distance=Precomputed(read_only(_symmetric(matrix))))
         return reachability(pairs, min_samples, weights, alpha, borders=borders)
     points = distinct_points(_pairs(matrix, np.arange(matrix.shape[0])), weights)

@@ -183,7 +183,7 @@ def condensed_tree(model: Any, branches: int = 40) -> "Figure":
     Examples
     --------
     >>> import leiju
-    >>> model = leiju.HDBSCAN(3).fit([[0], [1], [2], [3], [20], [24], [28], [32]])
+    >>> model = leiju.HDBSCAN(3).fit([[0], [1], [2], [3], [4], [20], [24], [28], [32]])
     >>> leiju.plot.condensed_tree(model).layout.xaxis.ticktext
     ('0', '1')
     """

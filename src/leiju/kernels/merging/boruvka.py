@@ -50,7 +50,8 @@ class Nodes(NamedTuple):
 
 
 @inline
-def _lower_limit(forest: Forest, component: int, key: float) -> None:
+def lower_limit(forest: Forest, component: int, key: float) -> None:
+    """Tell a component of an edge that leaves it."""
     if key < load_one(forest.limits, component):
         forest.limits[component] = key
 
@@ -66,7 +67,7 @@ def _consult(forest: Forest, known: Neighbours, row: int) -> None:
             key = max(load_one(known.distances, (row, place)), core, load_one(forest.cores, other))
             if key < best:
                 best, partner = key, other
-    _lower_limit(forest, component, best)
+    lower_limit(forest, component, best)
     if best <= floor:
         forest.keys[row], forest.partners[row] = best, partner
     else:
@@ -79,7 +80,7 @@ def review(start: int, stop: int, forest: Forest, known: Neighbours) -> None:
     for row in range(start, stop):
         component, partner = load_one(forest.components, row), load_one(forest.partners, row)
         if partner >= 0 and load_one(forest.components, partner) != component:
-            _lower_limit(forest, component, load_one(forest.keys, row))
+            lower_limit(forest, component, load_one(forest.keys, row))
         else:
             store(forest.partners, row, splat(-1, 1))
             if known.numbers.size:
@@ -99,13 +100,19 @@ def mark_nodes(tree: Tree, components: Numbers, marks: Numbers) -> None:
 
 
 @inline
+def is_needy(forest: Forest, row: int) -> bool:
+    """Whether a row has no partner, and might hold its component's shortest edge."""
+    limit = load_one(forest.limits, load_one(forest.components, row))
+    return (load_one(forest.partners, row) < 0) & (load_one(forest.keys, row) <= limit)
+
+
+@inline
 def _take_needy(forest: Forest, panel: Any, row: int, stop: int) -> tuple[int, int]:
-    """Name the next rows that might hold their component's shortest edge. Returns how many, and where to go on."""
+    """Name the next needy rows. Returns how many, and where to go on."""
     count = 0
     while row < stop and count < WIDTH:
         store(panel.numbers, count, splat(row, 1))
-        limit = load_one(forest.limits, load_one(forest.components, row))
-        count += (load_one(forest.partners, row) < 0) & (load_one(forest.keys, row) <= limit)
+        count += is_needy(forest, row)
         row += 1
     return count, row
 
@@ -131,7 +138,7 @@ def _report(forest: Forest, panel: Any, count: int, best: Any, sure: Any, floors
         row, key, partner = load_one(panel.numbers, lane), load_one(keys, lane), load_one(partners, lane)
         store(forest.keys, row, splat(key, 1))
         store(forest.partners, row, splat(partner, 1))
-        _lower_limit(forest, load_one(forest.components, row), key if partner >= 0 else np.inf)
+        lower_limit(forest, load_one(forest.components, row), key if partner >= 0 else np.inf)
 
 
 @kernel
@@ -156,7 +163,7 @@ def search_rows(
                     passed = floors
                     break
                 best = _meet(distance, panel, rows, tile * DEPTH, len(forest.keys), forest, own, best)
-            _report(forest, panel, count, best, best[0] <= passed, passed)
+            _report(forest, panel, count, best, best[0] <= passed, maximum(passed, gather(forest.keys, numbers)))
 
 
 @kernel

@@ -24,7 +24,8 @@ from leiju.kernels.vectors import bits, convert, lane, lowest_bit, maximum, mult
 LANES = 2 * WIDTH
 """Queries to a panel."""
 
-_EVERYONE, _NO_ONE = -BEYOND, BEYOND
+EVERYONE, NO_ONE = -BEYOND, BEYOND
+"""Floors that every merit reaches, and that none does."""
 
 
 class Encoded(NamedTuple):
@@ -58,6 +59,29 @@ class Sieve(NamedTuple):
 
 
 @inline
+def merit_floor(half: int, reach: float) -> float:
+    """The least merit of a reference within reach of a query whose first word is `half`. The halves were rounded up."""
+    return max(half - reach * reach / 2 - 3, EVERYONE)
+
+
+@inline
+def merits_of_four(panel: NDArray[np.int32], words: NDArray[np.int32], varying: NDArray[np.intp], r0: int) -> Any:
+    """Each lane's merit for four references in a row. Past the end, the last is repeated."""
+    last = len(words) - 1
+    r1, r2, r3 = min(r0 + 1, last), min(r0 + 2, last), min(r0 + 3, last)
+    m0, m1 = -splat(load_one(words, (r0, 0)), LANES), -splat(load_one(words, (r1, 0)), LANES)
+    m2, m3 = -splat(load_one(words, (r2, 0)), LANES), -splat(load_one(words, (r3, 0)), LANES)
+    for word in varying:
+        queries = load(panel, (word, 0), LANES)
+        prefetch(words, (r0 + 8, 4 * word))
+        m0 = multiply_add_pairs(queries, load_one(words, (r0, word)), m0)
+        m1 = multiply_add_pairs(queries, load_one(words, (r1, word)), m1)
+        m2 = multiply_add_pairs(queries, load_one(words, (r2, word)), m2)
+        m3 = multiply_add_pairs(queries, load_one(words, (r3, word)), m3)
+    return m0, m1, m2, m3
+
+
+@inline
 def _prune_log(sieve: Sieve, place: int) -> int:
     kept = 0
     for entry in range(sieve.counts[place]):
@@ -77,38 +101,30 @@ def _admit(sieve: Sieve, first: int, count: int, loose: NDArray[np.bool_], margi
             place = lowest_bit(places)
             places &= places - 1
             if load_one(sieve.counts, place) == room and 4 * _prune_log(sieve, place) > 3 * room:
-                sieve.floors[place] = _NO_ONE
+                sieve.floors[place] = NO_ONE
                 continue
             merit, half, entry = sieve.merits[j, place], sieve.panel[0, place], sieve.counts[place]
             sieve.log[place, entry, 0], sieve.log[place, entry, 1], sieve.counts[place] = merit, first + j, entry + 1
             if not loose[first + j]:
                 push(sieve.best, place, np.float64(half - merit), first + j)
-                reach = np.sqrt(2 * sieve.best.keys[0, place]) + margin
-                sieve.floors[place] = max(half - reach * reach / 2 - 3, _EVERYONE)  # The halves were rounded up.
+                sieve.floors[place] = merit_floor(half, np.sqrt(2 * sieve.best.keys[0, place]) + margin)
 
 
 @inline
 def _sift(
-    sieve: Sieve, words: NDArray[np.int32], varying: NDArray[np.intp], loose: NDArray[np.bool_], margin: float
+    sieve: Sieve, words: NDArray[np.int32], varying: NDArray[np.intp], loose: NDArray[np.bool_], margin: float, at: int
 ) -> None:
-    last = len(words) - 1
-    for r0 in range(0, len(words), 4):
-        r1, r2, r3 = min(r0 + 1, last), min(r0 + 2, last), min(r0 + 3, last)
-        m0, m1 = -splat(load_one(words, (r0, 0)), LANES), -splat(load_one(words, (r1, 0)), LANES)
-        m2, m3 = -splat(load_one(words, (r2, 0)), LANES), -splat(load_one(words, (r3, 0)), LANES)
-        for word in varying:
-            queries = load(sieve.panel, (word, 0), LANES)
-            prefetch(words, (r0 + 8, 4 * word))
-            m0 = multiply_add_pairs(queries, load_one(words, (r0, word)), m0)
-            m1 = multiply_add_pairs(queries, load_one(words, (r1, word)), m1)
-            m2 = multiply_add_pairs(queries, load_one(words, (r2, word)), m2)
-            m3 = multiply_add_pairs(queries, load_one(words, (r3, word)), m3)
+    """Go round all the references from `at`."""
+    length = (len(words) + 3) & -4
+    for step in range(at & -4, (at & -4) + length, 4):
+        r0 = step - length if step >= length else step
+        m0, m1, m2, m3 = merits_of_four(sieve.panel, words, varying, r0)
         if bits(maximum(maximum(m0, m1), maximum(m2, m3)) >= load(sieve.floors, 0, LANES)):
             store(sieve.merits, (0, 0), m0)
             store(sieve.merits, (1, 0), m1)
             store(sieve.merits, (2, 0), m2)
             store(sieve.merits, (3, 0), m3)
-            _admit(sieve, r0, r3 - r0 + 1, loose, margin)
+            _admit(sieve, r0, min(4, len(words) - r0), loose, margin)
 
 
 @inline
@@ -138,6 +154,7 @@ def _measure(sieve: Sieve, place: int, queries: NDArray[Any], query: int, refere
 @kernel
 def search_screened(
     chosen: NDArray[np.intp],
+    starts: NDArray[np.intp],
     queries: Encoded,
     references: Encoded,
     varying: NDArray[np.intp],
@@ -149,20 +166,21 @@ def search_screened(
     """Answer those of the chosen queries that the lattice is fine enough for, and mark them.
 
     `varying` lists the words of coordinates that are not zero in every reference: the others add to no product.
+    `starts` names a reference to begin at for each query. Near ones raise the floors early, so that few others pass.
     """
     margin = 4 * row_error(queries.rows.shape[1])
     for first in range(0, len(chosen), LANES):
         count = min(LANES, len(chosen) - first)
         for place in range(LANES):
             query = chosen[first + min(place, count - 1)]
-            sieve.floors[place], sieve.counts[place] = _EVERYONE if place < count else _NO_ONE, 0
+            sieve.floors[place], sieve.counts[place] = EVERYONE if place < count else NO_ONE, 0
             for word in range(len(sieve.panel)):
                 store(sieve.panel, (word, place), load(queries.words, (query, word), 1))
         clear(sieve.best)
-        _sift(sieve, references.words, varying, loose, margin)
+        _sift(sieve, references.words, varying, loose, margin, starts[chosen[first]])
         clear(sieve.best)
         for place in range(count):
-            if sieve.floors[place] != _NO_ONE:
+            if sieve.floors[place] != NO_ONE:
                 query = chosen[first + place]
                 _measure(sieve, place, queries.rows, query, references.rows)
                 drain(sieve.best, place, found, query)
