@@ -10,3 +10,32 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the public data sets are not beside this checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def scheduler():
+    """A scheduler with two worker processes, all on the loopback address. Workers that die are replaced."""
+    dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distributed")
+    patient = {"comm.timeouts.connect": "600s", "comm.timeouts.tcp": "600s", "scheduler.worker-ttl": None}
+    with dask.config.set({f"distributed.{name}": value for name, value in patient.items()}):
+        cluster = distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=2,
+            host="127.0.0.1",
+            protocol="tcp://",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            memory_limit="4GB",
+            death_timeout=600,
+        )
+    with cluster, distributed.Client(cluster, set_as_default=False, timeout=600) as connection:
+        yield connection
+
+
+@pytest.fixture
+def client(scheduler):
+    """That cluster's client, as the one that Dask collections use during a test."""
+    import dask
+
+    with dask.config.set(scheduler=scheduler):
+        yield scheduler

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, wraps
-from inspect import signature
+from inspect import isfunction, signature
 from typing import Any, ClassVar, Literal, TypeVar, cast
 
 import numpy as np
@@ -14,6 +14,8 @@ from sklearn.utils._param_validation import validate_parameter_constraints
 from sklearn.utils.validation import _check_sample_weight, validate_data
 
 from leiju.kernels.threads import run_spans, spans
+from leiju.partitions.estimators import ROW_METHODS, by_partitions
+from leiju.partitions.kinds import refuse_partitioned
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _CSR = (sparse.csr_array, sparse.csr_matrix)
@@ -73,6 +75,7 @@ def as_matrix(X: Any, estimator: Any = None, *, reset: bool = True, accept_spars
             estimator.n_features_in_ = X.shape[1]
         if getattr(estimator, "n_features_in_", X.shape[1]) == X.shape[1]:
             return X if plain_csr else _in_c_order(X)
+    refuse_partitioned("This function" if estimator is None else f"This use of {type(estimator).__name__}", X)
     if isinstance(X, np.ma.MaskedArray):  # Masked cells are gaps, whatever lies under the mask.
         X = np.ma.filled(X if X.dtype in _FLOATS else X.astype(np.float64), np.nan)
     rules: dict[str, Any] = {
@@ -95,8 +98,8 @@ def as_matrix(X: Any, estimator: Any = None, *, reset: bool = True, accept_spars
     return X
 
 
-def check_finite(X: Any) -> None:
-    """Raise a ValueError that says where the first NaN or infinity is."""
+def check_finite(X: Any, first_row: int = 0) -> None:
+    """Raise a ValueError that says where the first NaN or infinity is, counting the rows from `first_row`."""
     values = X.data if sparse.issparse(X) else X
     try:
         assert_all_finite(values)
@@ -105,7 +108,7 @@ def check_finite(X: Any) -> None:
         row, column = (axis[first] for axis in X.tocoo().coords) if sparse.issparse(X) else divmod(first, X.shape[1])
         cause = "NaN" if np.isnan(values.flat[first]) else "infinity"
         raise ValueError(
-            f"Input X contains {cause}, first at row {row}, column {column}. Fill in or drop such values."
+            f"Input X contains {cause}, first at row {first_row + row}, column {column}. Fill in or drop such values."
         ) from None
 
 
@@ -113,6 +116,7 @@ def as_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
     """One finite, non-negative float64 a row, not all zero; or None if no weights were given."""
     if sample_weight is None:
         return None
+    refuse_partitioned("sample_weight for rows in memory", sample_weight)
     weights = _check_sample_weight(sample_weight, np.empty((rows, 0)), dtype=np.float64, ensure_non_negative=True)
     if not weights.any():
         raise ValueError("All sample weights are zero: at least one row needs a positive weight.")
@@ -125,10 +129,15 @@ def as_random(random_state: Any) -> np.random.RandomState:
 
 
 def all_or_nothing(fit: Fit) -> Fit:
-    """Make a `fit` that fails, or is interrupted, leave the estimator as it was."""
+    """Make a `fit` that fails, or is interrupted, leave the estimator as it was.
+
+    It refuses partitioned input, unless the estimator says that it `_fits_partitions`.
+    """
 
     @wraps(fit)
     def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
+        if not getattr(self, "_fits_partitions", False):
+            refuse_partitioned(f"{type(self).__name__}.{fit.__name__}", *args, *kwargs.values())
         before = vars(self).copy()
         try:
             return fit(self, *args, **kwargs)
@@ -140,9 +149,19 @@ def all_or_nothing(fit: Fit) -> Fit:
 
 
 class QuickChecksMixin:
-    """Checks only the parameters that were set, which saves a tenth of a small fit. List it before `BaseEstimator`."""
+    """Checks only the parameters that were set, which saves a tenth of a small fit. List it before `BaseEstimator`.
+
+    It also lets `predict` and its like take partitioned input, unless the estimator does not work `_by_rows`.
+    """
 
     _parameter_constraints: ClassVar[dict[str, Any]]
+    _by_rows = True
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        for name in ROW_METHODS:
+            if isfunction(method := vars(cls).get(name)):
+                setattr(cls, name, by_partitions(method))
 
     def _validate_params(self) -> None:
         values = ((name, getattr(self, name), default) for name, default in _defaults(cast(Any, type(self))))

@@ -1,19 +1,33 @@
 import os
+from functools import partial
 
 import numpy as np
 import pytest
+from cuts import as_dask, as_stream
 from scipy.sparse import csr_array
 
 from leiju.backends.dispatch import read_matrix
 from leiju.backends.local.dense import DenseRows
 from leiju.backends.local.sparse import SparseRows
+from leiju.backends.partitioned.matrix import with_weights
+from leiju.backends.partitioned.rows import PartitionedRows
 
 
 def open_on_gpu(X, weights=None, spherical=False):
     return read_matrix(X, "cuda", None, reset=True).rows(weights, spherical)
 
 
-OPENERS = {"dense": DenseRows, "sparse": lambda X, *more: SparseRows(csr_array(X), *more), "gpu": open_on_gpu}
+def open_in_parts(cut, X, weights=None, spherical=False):
+    return PartitionedRows(with_weights(read_matrix(cut(X), None, None, reset=True), weights), spherical)
+
+
+OPENERS = {
+    "dense": DenseRows,
+    "sparse": lambda X, *more: SparseRows(csr_array(X), *more),
+    "gpu": open_on_gpu,
+    "streamed": partial(open_in_parts, as_stream),
+    "dask": partial(open_in_parts, as_dask),
+}
 
 
 @pytest.fixture
@@ -62,4 +76,6 @@ def open_rows(request):
     """`open_rows(X, weights=None, spherical=False)` for each back end, from a NumPy array."""
     if request.param == "gpu":
         request.getfixturevalue("gpu")
+    if request.param == "dask":
+        request.getfixturevalue("client")
     return OPENERS[request.param]

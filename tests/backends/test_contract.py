@@ -7,10 +7,11 @@ from naive import kmeans as naive
 from leiju.backends.interface import NotFiniteError
 from leiju.centroid.lloyd import StopRule, lloyd
 from leiju.centroid.seeding import farthest, plusplus
+from leiju.partitions.parts import Rowwise
 
 
 def host(array):
-    return np.asarray(array.tolist())
+    return np.asarray(array.result() if isinstance(array, Rowwise) else array.tolist())
 
 
 def blobs(rows, columns, seed=0):
@@ -162,4 +163,5 @@ def test_bad_values_are_noticed(open_rows, bad, call):
     X[650, 1] = bad
     with pytest.raises(NotFiniteError):
         rows = open_rows(X)
-        getattr(rows, call)(X[0] if call == "seeder" else rows.place(X[:3]))
+        answer = getattr(rows, call)(X[0] if call == "seeder" else rows.place(X[:3]))
+        answer.draw(np.zeros(1)) if call == "seeder" else host(answer)  # Partitions are read only now.

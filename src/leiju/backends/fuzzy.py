@@ -11,6 +11,7 @@ from leiju.kernels.memberships import GROUP, SCATTER, TILE, WEIGHT, empty_tile, 
 from leiju.kernels.memory import aligned, read_only
 from leiju.kernels.points import CHUNK, Points, padded
 from leiju.kernels.threads import parallel_map, spans
+from leiju.partitions.parts import Parts
 
 _NOTHING = read_only(np.empty(0))
 _SHORTEST_PART, _LONGEST_PART, _PARTS = 500_000, 200_000_000, 16  # The lengths are in cycles.
@@ -80,4 +81,8 @@ class DenseFuzzyRows:
 
 def open_fuzzy_rows(X: Any, weights: Floats | None, k: int) -> FuzzyRows:
     """The back end for k centres and what `leiju.backends.dispatch.read_matrix` returned."""
+    if isinstance(X, Parts):
+        from leiju.backends.partitioned.fuzzy import PartitionedFuzzyRows
+
+        return PartitionedFuzzyRows(X)
     return X.fuzzy_rows(weights) if for_gpu(X) else DenseFuzzyRows(X, weights, k)

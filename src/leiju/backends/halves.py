@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from leiju.backends.interface import Floats, NotFiniteError, Rows, Tally
 from leiju.backends.local.dense import DenseRows
+from leiju.backends.partitioned.rows import PartitionedRows
 from leiju.backends.subsets import open_subset, widen
 from leiju.kernels.halving.planes import Plane
 from leiju.kernels.halving.steps import (
@@ -138,6 +139,14 @@ class Halver:
         """The means, in all columns, of sides that are labelled by their places."""
         return np.array([side.mean for side in sides])
 
+    def everything(self) -> Numbers:
+        """All rows."""
+        return np.arange(self.rows.shape[0])
+
+    def joined(self, lower: Numbers, upper: Numbers) -> Numbers:
+        """The rows on both sides of a plane."""
+        return np.concatenate([lower, upper])
+
     def route(self, numbers: Numbers, fork: Fork) -> tuple[Numbers, Numbers]:
         """The rows on each side of a plane, by the same arithmetic as in a run."""
         plane = fork.plane
@@ -200,10 +209,14 @@ class Halver:
         return lower[:-1], upper[:-1]
 
 
-def open_halver(rows: Any) -> Halver:
-    """Two-means over a back end in memory that is not spherical."""
+def open_halver(rows: Any) -> Any:
+    """Two-means over a back end on the CPU that is not spherical."""
     if isinstance(rows, DenseRows):
         return Halver(rows, 15 + rows.shape[1] / 3)
+    if isinstance(rows, PartitionedRows):
+        from leiju.backends.partitioned.halves import PartitionedHalver
+
+        return PartitionedHalver(rows.parts)
     from leiju.backends.local.sparse_halves import SparseHalver
 
     return SparseHalver(rows)

@@ -12,12 +12,28 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from leiju.backends.devices import home_of, like, on_host
-from leiju.backends.dispatch import for_gpu, open_rows, read_matrix
+from leiju.backends.dispatch import for_gpu, open_rows, read_matrix, weigh
 from leiju.backends.interface import Floats, NotFiniteError, Resident, Rows
-from leiju.centroid.seeding import STARTS
+from leiju.backends.partitioned.matrix import check_all_finite, greatest_value
+from leiju.centroid.runs import PARALLEL, start_by_name
 from leiju.centroid.shortfall import check_enough_rows, warn_if_empty
-from leiju.inputs import AcceptSparse, QuickChecksMixin, as_matrix, as_weights, check_finite
+from leiju.inputs import AcceptSparse, QuickChecksMixin, as_matrix, check_finite
 from leiju.metrics.pairwise import pairwise_distances
+from leiju.partitions.kinds import refusal
+from leiju.partitions.parts import Parts, Rowwise
+
+
+def check_values(X: Any) -> None:
+    """`check_finite` for whatever `read_matrix` returned."""
+    if isinstance(X, Parts):
+        check_all_finite(X)
+    else:
+        check_finite(on_host(X.values) if for_gpu(X) else X)
+
+
+def worked_out(labels: Resident) -> Any:
+    """Labels as an array: for Dask rows, a lazy one."""
+    return labels.result() if isinstance(labels, Rowwise) else labels
 
 
 @contextmanager
@@ -25,7 +41,7 @@ def _explaining_bad_values(X: Any) -> Iterator[None]:
     try:
         yield
     except NotFiniteError:
-        check_finite(on_host(X.values) if for_gpu(X) else X)
+        check_values(X)
         raise ValueError("X holds values too large to square in float64. Divide it by a constant.") from None
 
 
@@ -38,6 +54,7 @@ class MeansModel(QuickChecksMixin, ClassNamePrefixFeaturesOutMixin, TransformerM
     metric = "euclidean"
     device: Any = "cpu"
     _accept_sparse: AcceptSparse = "raw"
+    _fits_partitions = True
 
     def predict(self, X: Any) -> NDArray[np.int32]:
         """The number of the nearest centre for each row. On the training rows it equals `labels_`."""
@@ -73,7 +90,7 @@ class MeansModel(QuickChecksMixin, ClassNamePrefixFeaturesOutMixin, TransformerM
     def _rows(self, X: Any, sample_weight: Any = None) -> Iterator[Rows]:
         """The back end for X. Its kernels notice bad values as they read them, which saves a pass to look for them."""
         with _explaining_bad_values(X):
-            yield open_rows(X, as_weights(on_host(sample_weight), X.shape[0]), spherical=self.metric == "cosine")
+            yield open_rows(*weigh(X, sample_weight), spherical=self.metric == "cosine")
 
     def _check_size(self, X: Any) -> None:
         check_enough_rows(X.shape[0], self.n_clusters)
@@ -92,17 +109,18 @@ class MeansModel(QuickChecksMixin, ClassNamePrefixFeaturesOutMixin, TransformerM
             )
         if self._given_centres() or self.init == "farthest":
             return 1
-        return (
-            (1 if self.init in ("k-means++", "hierarchical") else automatic) if self.n_init == "auto" else self.n_init
-        )
+        careful = self.init in ("k-means++", PARALLEL, "hierarchical")
+        return (1 if careful else automatic) if self.n_init == "auto" else self.n_init
 
     def _start(self, X: Any, rows: Rows, random: np.random.RandomState, k: int = 0) -> Resident:
         """Starting centres, as `init` asks: k of them, or else `n_clusters`."""
         k = k or self.n_clusters
         if isinstance(self.init, str):
-            return rows.place(rows.take(STARTS[self.init](rows, k, random)))
+            return start_by_name(self.init, rows, k, random)
         given = self.init
         if callable(given):
+            if isinstance(X, Parts):
+                raise refusal("A callable init")
             given = given(X.given if for_gpu(X) else X, k, random_state=random)
         if for_gpu(X) and home_of(given):
             centres = read_matrix(given, None, None, reset=True).values
@@ -132,7 +150,7 @@ class MeansModel(QuickChecksMixin, ClassNamePrefixFeaturesOutMixin, TransformerM
             self._exact_centres, self.labels_ = like(X.given, centres), like(X.given, labels)
         else:
             self._keep_centres(rows.fetch(centres), X.dtype)
-            self.labels_ = labels
+            self.labels_ = worked_out(labels)
 
     def _centres(self, X: Any = None) -> Any:
         """The centres in float64, as they were found, unless the user has since changed `cluster_centers_`. They are
@@ -147,7 +165,10 @@ class MeansModel(QuickChecksMixin, ClassNamePrefixFeaturesOutMixin, TransformerM
 
     def _check_resolution(self, X: Any, cost: float) -> None:
         """Refuse a fit in which every squared distance underflowed."""
-        if cost < 1e-280 and self.metric != "cosine" and 0 < float(abs(X.values if for_gpu(X) else X).max()) < 1e-140:
+        if cost >= 1e-280 or self.metric == "cosine":
+            return
+        greatest = greatest_value(X) if isinstance(X, Parts) else float(abs(X.values if for_gpu(X) else X).max())
+        if 0 < greatest < 1e-140:
             raise ValueError("X holds only values too small to square in float64. Multiply it by a constant.")
 
     def _warn_if_empty(self, empty: int) -> None:

@@ -1,13 +1,17 @@
 """Mini-batch k-means (Sculley 2010): each centre is the running mean of the rows that batches have given it."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from leiju.backends.interface import Rows
+from leiju.backends.local.dense import DenseRows
+from leiju.backends.partitioned.rows import PartitionedRows
 from leiju.backends.streams import Stream
-from leiju.centroid.draws import Numbers
+from leiju.centroid.draws import Numbers, row_drawer
 
+_CELLS_AHEAD = 2**22
 _REST = 10  # Rows for each cluster that must pass between two looks for starved centres.
 
 
@@ -38,6 +42,34 @@ class Feeder:
                 print(f"[MiniBatchKMeans] Reassigning {len(starved)} cluster centers.")
             rows = numbers[self.random.choice(len(numbers), len(starved), replace=False)]
             stream.move(starved, rows, np.delete(counts, starved).min())
+
+
+class Batches:
+    """Draws batches by weight, as numbers of `rows`. If `whole`, each is all the rows that are `present`.
+
+    Partitioned rows are dear to reach, so many batches are fetched at once, into `rows` of their own.
+    """
+
+    def __init__(self, rows: Rows, present: Any, size: int, whole: bool, random: np.random.RandomState) -> None:
+        self.origin = self.rows = rows
+        self.size, self.whole, self.present, self.draw = size, whole, present, row_drawer(rows, random)
+        self.fetched: list[Numbers] = []
+        if isinstance(rows, PartitionedRows) and whole:
+            self.rows, self.present = rows.subset(present[np.arange(size)])[0], np.arange(size)
+        elif isinstance(rows, PartitionedRows):
+            count = max(min(_CELLS_AHEAD // (size * (rows.shape[1] + 4)), len(present) // size), 1)
+            self.pool = np.empty((count * size, rows.shape[1]))
+            self.rows = DenseRows(self.pool)
+
+    def next(self) -> Numbers:
+        if self.whole:
+            return self.present
+        if self.rows is self.origin:
+            return self.draw(self.size)
+        if not self.fetched:
+            self.pool[:] = self.origin.take(self.draw(len(self.pool)))
+            self.fetched = list(np.arange(len(self.pool)).reshape(-1, self.size)[::-1])
+        return self.fetched.pop()
 
 
 class Limits(NamedTuple):

@@ -1,6 +1,7 @@
 """The bisecting k-means estimator."""
 
 from collections.abc import Iterator
+from functools import partial
 from numbers import Integral
 from operator import attrgetter
 from typing import Any, ClassVar, Literal, Self
@@ -9,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from leiju.backends.halves import Halver, Numbers, open_halver
+from leiju.backends.halves import Fork, Halver, Numbers, open_halver
 from leiju.backends.interface import Floats
+from leiju.backends.local.dense import DenseRows
 from leiju.centroid.base import MeansModel
 from leiju.centroid.bisection import Grower, Split, descend
 from leiju.centroid.draws import distinct_rows
@@ -18,7 +20,8 @@ from leiju.centroid.kmeans import KMeans
 from leiju.centroid.lloyd import StopRule
 from leiju.centroid.runs import best_run
 from leiju.centroid.seeding import STARTS
-from leiju.inputs import all_or_nothing, as_random, check_finite
+from leiju.inputs import all_or_nothing, as_matrix, as_random, check_finite
+from leiju.partitions.parts import Parts
 
 _AS_IN_KMEANS = "n_clusters", "max_iter", "tol", "verbose", "random_state", "copy_x", "algorithm"
 _SIZES = {"biggest_inertia": attrgetter("scatter"), "largest_cluster": attrgetter("weight")}
@@ -109,16 +112,18 @@ class BisectingKMeans(MeansModel):
         random, stop = as_random(self.random_state), StopRule(self.max_iter, self.tol)
         with self._rows(X, sample_weight) as rows:
             halver = open_halver(rows)
-            grower = Grower(X.shape[0], lambda numbers: self._split(X, halver, numbers, stop, random))
+            grower = Grower(halver, lambda numbers: self._split(X, halver, numbers, stop, random))
             grower.grow(self.n_clusters, _SIZES[self.bisecting_strategy])
             if self.refine and self.bisecting_strategy == "biggest_inertia":
                 grower.exchange()
-            sides = (
-                [leaf.side for leaf in grower.leaves] if grower.root.open else [halver.measure(np.arange(X.shape[0]))]
-            )
+            sides = [leaf.side for leaf in grower.leaves] if grower.root.open else [halver.measure(halver.everything())]
         self.inertia_ = float(sum(side.scatter for side in sides))
         self._check_resolution(X, self.inertia_)
-        self._forks, self.labels_ = grower.forks(), _labels(X, [side.numbers for side in sides])
+        self._forks = grower.forks()
+        if isinstance(X, Parts):
+            self.labels_ = X.source.rowwise(partial(_leaves_of, self._forks), np.zeros(1, np.int32))
+        else:
+            self.labels_ = _labels(X, [side.numbers for side in sides])
         means = halver.centres_of(sides, self.labels_)
         if empty := self.n_clusters - len(sides):
             means = np.resize(means, (self.n_clusters, X.shape[1]))
@@ -147,14 +152,19 @@ class BisectingKMeans(MeansModel):
         return best
 
     def _starts(self, X: Any, halver: Halver, numbers: Numbers, random: np.random.RandomState) -> Iterator[Floats]:
-        if self.init == "random":  # This needs no copy of the rows.
+        if self.init == "random" and not isinstance(X, Parts):  # This needs no copy of the rows.
             weights = halver.rows.weights()
             for _ in range(self.n_init):
                 yield halver.take(distinct_rows(len(numbers), None if weights is None else weights[numbers], 2, random))
         else:
-            rows, part = halver.subset(), X[numbers] if callable(self.init) else X
+            rows, part = halver.subset(), X[numbers] if callable(self.init) and not isinstance(X, Parts) else X
             for _ in range(self._start_count()):
                 yield halver.narrowed(rows.fetch(self._start(part, rows, random, 2)))
+
+
+def _leaves_of(forks: list[Fork | None], block: Any) -> NDArray[np.int32]:
+    X = as_matrix(block)
+    return _labels(X, list(descend(open_halver(DenseRows(X)), len(X), forks)))
 
 
 def _labels(X: Any, leaves: list[Numbers]) -> NDArray[np.int32]:

@@ -26,10 +26,11 @@ class Cluster:
 
 
 class Grower:
-    """Grows the tree over some rows. `two_means` splits the rows with the given numbers."""
+    """Grows the tree over a halver's rows. `two_means` splits the rows with the given numbers."""
 
-    def __init__(self, rows: int, two_means: Callable[[Numbers], Split]) -> None:
-        self.two_means, self.root = two_means, Cluster(Side(np.arange(rows), np.inf, np.inf, np.empty(0)))
+    def __init__(self, halver: Halver, two_means: Callable[[Numbers], Split]) -> None:
+        self.halver, self.two_means = halver, two_means
+        self.root = Cluster(Side(halver.everything(), np.inf, np.inf, np.empty(0)))
         self.leaves = [self.root]
         """From left to right."""
 
@@ -59,7 +60,7 @@ class Grower:
                 return
             at, numbers = self.leaves.index(worst.halves[0]), [half.side.numbers for half in worst.halves]
             self.leaves[at : at + 2], worst.open = [worst], False
-            worst.side = worst.side._replace(numbers=np.concatenate(numbers))
+            worst.side = worst.side._replace(numbers=self.halver.joined(*numbers))
             self._open(best)
 
     def forks(self) -> list[Fork | None]:

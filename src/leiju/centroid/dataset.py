@@ -8,6 +8,11 @@ from numpy.typing import NDArray
 from leiju.backends.devices import on_host
 from leiju.backends.dispatch import for_gpu, open_rows, read_matrix
 from leiju.backends.interface import Floats, Rows
+from leiju.backends.partitioned.matrix import take_rows, take_weights
+from leiju.partitions.parts import Parts
+
+NO_ROW = np.zeros(1, np.bool_)
+"""A mask that marks none of any number of rows."""
 
 
 class Dataset(NamedTuple):
@@ -33,5 +38,7 @@ class Dataset(NamedTuple):
 
     def subset(self, numbers: NDArray[np.intp]) -> "Dataset":
         """A copy of some rows."""
+        if isinstance(self.X, Parts):
+            return Dataset(take_rows(self.X, numbers), take_weights(self.X, numbers), self.spherical)
         X = read_matrix(self.X.values[numbers], self.X.gpu, None, reset=True) if for_gpu(self.X) else self.X[numbers]
         return Dataset(X, None if self.weights is None else self.weights[numbers], self.spherical)

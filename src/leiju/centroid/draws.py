@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leiju.backends.interface import Floats
+from leiju.backends.interface import Floats, Rows
+from leiju.backends.partitioned.draws import Present
+from leiju.backends.partitioned.rows import PartitionedRows
+from leiju.partitions.parts import Parts
 
 Numbers = NDArray[np.intp]
 Random = np.random.RandomState | np.random.Generator
@@ -27,10 +30,19 @@ def distinct_rows(rows: int, weights: Floats | None, k: int, random: np.random.R
     return np.array(chosen)
 
 
-def row_drawer(rows: int, weights: Floats | None, random: np.random.RandomState) -> Callable[[int], Numbers]:
+def present_rows(X: Any, weights: Floats | None) -> Any:
+    """The numbers of the rows that have any weight. Those of `Parts` can only be counted and indexed."""
+    if isinstance(X, Parts):
+        return Present(X)
+    return np.arange(X.shape[0]) if weights is None else np.flatnonzero(weights)
+
+
+def row_drawer(rows: Rows, random: np.random.RandomState) -> Callable[[int], Numbers]:
     """A function that draws so many rows by weight, with replacement."""
-    if weights is None:
-        return lambda count: (random.random_sample(count) * rows).astype(np.intp)
+    if isinstance(rows, PartitionedRows):
+        return lambda count: rows.wheel(random.random_sample(count))
+    if (weights := rows.weights()) is None:
+        return lambda count: (random.random_sample(count) * rows.shape[0]).astype(np.intp)
     running = np.cumsum(weights)
     running /= running[-1]
     return lambda count: running.searchsorted(random.random_sample(count), side="right")

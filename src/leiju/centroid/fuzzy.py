@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from leiju.backends.devices import on_host
+from leiju.backends.dispatch import weigh
 from leiju.backends.fuzzy import FuzzyRows, open_fuzzy_rows
 from leiju.backends.interface import Floats, Rows
 from leiju.centroid.base import MeansModel, _explaining_bad_values
@@ -19,7 +19,8 @@ from leiju.centroid.kmeans import KMeans
 from leiju.centroid.lloyd import StopRule, assign_all
 from leiju.centroid.runs import default_run
 from leiju.centroid.seeding import STARTS
-from leiju.inputs import all_or_nothing, as_random, as_weights
+from leiju.inputs import all_or_nothing, as_random
+from leiju.partitions.parts import Parts
 
 _AUTO = (2.0, 1.5, 1.25, 1.125, 1.0625, 1.03125, 1.015625)
 _MOST_BITS = 900  # A row shared equally weighs n_clusters^-m, which must stay well inside float64's range.
@@ -109,14 +110,16 @@ class FuzzyCMeans(MeansModel):
         self._validate_params()
         X = self._matrix(X, reset=True)
         self._check_size(X)
-        with self._rows(X, sample_weight) as hard:
-            weights, random, count = hard.weights(), as_random(self.random_state), self._start_count()
+        X, weights = weigh(X, sample_weight)
+        with self._rows(X, weights) as hard:
+            random, count = as_random(self.random_state), self._start_count()
             rows = open_fuzzy_rows(X, weights, self.n_clusters)
             run, merged = self._best_run(rows, hard, [self._first_centres(X, hard, random) for _ in range(count)])
             self._check_resolution(X, run.hard.cost)
             self._keep_result(X, hard, hard.place(run.fit.centres), run.labels)
             self.membership_, squares = rows.memberships(run.fit.centres, run.m)
-        self.partition_coefficient_ = squares / (X.shape[0] if weights is None else float(weights.sum()))
+        total = X.mass.total if isinstance(X, Parts) else X.shape[0] if weights is None else float(weights.sum())
+        self.partition_coefficient_ = squares / total
         self.m_, self.objective_, self.inertia_ = run.m, run.fit.tally.cost, run.hard.cost
         self.n_iter_, self.converged_ = run.fit.steps, run.fit.reason != "max_iter"
         if merged:
@@ -136,7 +139,7 @@ class FuzzyCMeans(MeansModel):
         """Minus the objective of X about the centres."""
         X, centres = self._matrix(X, reset=False), self._centres()
         with _explaining_bad_values(X):
-            rows = open_fuzzy_rows(X, as_weights(on_host(sample_weight), X.shape[0]), len(centres))
+            rows = open_fuzzy_rows(*weigh(X, sample_weight), len(centres))
             return -float(rows.pull(centres, self.m_).scatters.sum())
 
     def _first_centres(self, X: Any, hard: Rows, random: np.random.RandomState) -> Floats:

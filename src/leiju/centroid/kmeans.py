@@ -10,16 +10,19 @@ from sklearn.base import clone
 from sklearn.utils._param_validation import HasMethods, Interval, InvalidParameterError, RealNotInt, StrOptions
 
 from leiju.backends.devices import like, on_host
+from leiju.backends.dispatch import weigh
 from leiju.centroid.base import MeansModel, _explaining_bad_values
 from leiju.centroid.cleanup import clean_centres
-from leiju.centroid.dataset import Dataset
+from leiju.centroid.dataset import NO_ROW, Dataset
 from leiju.centroid.lloyd import Step, StopRule
 from leiju.centroid.outliers import DEFAULT_THRESHOLD, Yardstick
 from leiju.centroid.recipe import Recipe
 from leiju.centroid.refine import QUICK, THOROUGH
+from leiju.centroid.runs import PARALLEL
 from leiju.centroid.seeded import as_seed_labels
 from leiju.centroid.seeding import STARTS
-from leiju.inputs import all_or_nothing, as_random, as_weights
+from leiju.inputs import all_or_nothing, as_random
+from leiju.partitions.kinds import is_partitioned, refusal
 
 _METRICS = ("euclidean", "sqeuclidean", "cosine")
 _MOST_CLEANINGS = 10
@@ -32,8 +35,10 @@ class KMeans(MeansModel):
     Parameters
     ----------
     n_clusters : int, default=8
-    init : {"k-means++", "random", "farthest", "hierarchical"}, array of shape (n_clusters, n_features) or callable
-        How to start. "farthest" takes the row farthest from the mean, then each time the row farthest from those
+    init : {"k-means++", "k-means||", "random", "farthest", "hierarchical"}, array or callable
+        How to start. An array has the shape (n_clusters, n_features). "k-means||" draws some ten rows a cluster in five
+        passes and clusters those; on Dask and streamed rows it stands in for "k-means++".
+        "farthest" takes the row farthest from the mean, then each time the row farthest from those
         taken, passing over outliers. "hierarchical" takes a central row from each cluster of a sample's Ward tree.
         A callable is called as `init(X, n_clusters, random_state=generator)`.
     n_init : "auto" or int, default="auto"
@@ -98,7 +103,7 @@ class KMeans(MeansModel):
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "n_clusters": [Interval(Integral, 1, None, closed="left")],
-        "init": [StrOptions(set(STARTS)), callable, "array-like"],
+        "init": [StrOptions({*STARTS, PARALLEL}), callable, "array-like"],
         "n_init": [StrOptions({"auto"}), Interval(Integral, 1, None, closed="left")],
         "max_iter": [Interval(Integral, 1, None, closed="left")],
         "tol": [Interval(Real, 0, None, closed="left")],
@@ -166,6 +171,8 @@ class KMeans(MeansModel):
         their labelled rows and keep their numbers, so nothing is refined.
         """
         self._check_settings(seed_labels)
+        if is_partitioned(X):
+            self._check_partitioned(seed_labels)
         data = self._dataset(X, sample_weight, reset=True)
         self._check_size(data.X)
         seeds = None if seed_labels is None else as_seed_labels(seed_labels, data.X.shape[0], self.n_clusters)
@@ -271,10 +278,21 @@ class KMeans(MeansModel):
         if seed_labels is not None and self.refine == "thorough":
             raise ValueError('refine="thorough" renumbers the clusters, so it cannot be used with seed_labels.')
 
+    def _check_partitioned(self, seed_labels: Any) -> None:
+        """Refuse, before a row is read, the options that keep a value for every row in one memory."""
+        options = {
+            "outliers": self.outliers,
+            "seed_labels": seed_labels is not None,
+            "a classifier as assign": not isinstance(self.assign, str),
+            "a callable init": callable(self.init) and self.sample_size is None,
+        }
+        for name in filter(options.get, options):
+            raise refusal(f"KMeans with {name}")
+
     def _dataset(self, X: Any, sample_weight: Any = None, *, reset: bool = False) -> Dataset:
         given, X = X, self._matrix(X, reset=reset)
         copied = X is not given and type(X) is np.ndarray and X.flags.owndata
-        return Dataset(X, as_weights(on_host(sample_weight), X.shape[0]), self.metric == "cosine", copied)
+        return Dataset(*weigh(X, sample_weight), self.metric == "cosine", copied)
 
     def _recipe(self) -> Recipe:
         effort = THOROUGH if self.refine == "thorough" else QUICK if self.refine and not self._given_centres() else None
@@ -303,4 +321,4 @@ class KMeans(MeansModel):
 
     def _far(self, data: Dataset) -> NDArray[np.bool_]:
         yardstick = vars(self).get("_yardstick")
-        return self._scores(yardstick, data) > self._threshold if yardstick else np.zeros(data.X.shape[0], np.bool_)
+        return self._scores(yardstick, data) > self._threshold if yardstick else NO_ROW

@@ -9,18 +9,21 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils._param_validation import Interval
 
-from leiju.backends.dispatch import read_matrix
+from leiju.backends.dispatch import read_matrix, weigh
 from leiju.backends.interface import Floats, Rows
+from leiju.backends.partitioned.matrix import take_rows
 from leiju.backends.streams import Stream, open_stream
 from leiju.backends.subsets import open_subset
-from leiju.centroid.base import MeansModel
-from leiju.centroid.batches import Feeder, Limits, run_batches
-from leiju.centroid.draws import Numbers, row_drawer
+from leiju.centroid.base import MeansModel, check_values, worked_out
+from leiju.centroid.batches import Batches, Feeder, Limits, run_batches
+from leiju.centroid.draws import Numbers, present_rows
 from leiju.centroid.kmeans import KMeans
 from leiju.centroid.lloyd import StopRule, assign_all
 from leiju.centroid.refine import QUICK
 from leiju.centroid.runs import best_run
-from leiju.inputs import all_or_nothing, as_random, check_finite
+from leiju.inputs import all_or_nothing, as_random
+from leiju.partitions.kinds import refuse_partitioned
+from leiju.partitions.parts import Parts
 
 _AS_IN_KMEANS = "n_clusters", "init", "n_init", "max_iter", "tol", "verbose", "random_state"
 _WIDE = 4096
@@ -126,28 +129,27 @@ class MiniBatchKMeans(MeansModel):
         X = self._matrix(X, reset=True)
         self._check_size(X)
         if not self.compute_labels:  # No pass would read every row.
-            check_finite(X)
-        random = as_random(self.random_state)
-        with self._rows(X, sample_weight) as rows:
-            present, weights = _present(rows), rows.weights()
-            size, total = min(self.batch_size, len(present)), float(len(present) if weights is None else weights.sum())
+            check_values(X)
+        random, (X, weights) = as_random(self.random_state), weigh(X, sample_weight)
+        present = present_rows(X, weights)
+        total = X.mass.total if isinstance(X, Parts) else float(len(present) if weights is None else weights.sum())
+        with self._rows(X, weights) as rows:
+            size = min(self.batch_size, len(present))
             whole = size == len(present) and self._refines()
             centres, counts = self._first_centres(X, rows, present, random, fitting=True)
-            stream = open_stream(rows, centres, counts * (total / len(present) if whole else 1))
-            feeder, draw = (
-                Feeder(self.reassignment_ratio, random, bool(self.verbose)),
-                row_drawer(X.shape[0], weights, random),
-            )
+            batches = Batches(rows, present, size, whole, random)
+            stream = open_stream(batches.rows, centres, counts * (total / len(present) if whole else 1))
+            feeder = Feeder(self.reassignment_ratio, random, bool(self.verbose))
 
             def step() -> float:
-                return feeder.feed(stream, present if whole else draw(size), whole) / (total if whole else size)
+                return feeder.feed(stream, batches.next(), whole) / (total if whole else size)
 
             progress = run_batches(stream, step, self._limits(rows, len(present), size), bool(self.verbose))
             centres, self.inertia_ = rows.place(stream.centres()), progress.cost * total
             self.__dict__.pop("labels_", None)
             if self.compute_labels:
                 centres, tally = assign_all(rows, centres)
-                self.labels_, self.inertia_ = rows.labels(), tally.cost
+                self.labels_, self.inertia_ = worked_out(rows.labels()), tally.cost
                 self._warn_if_empty(tally.empty)
             self._check_resolution(X, self.inertia_)
             self._keep_centres(rows.fetch(centres), X.dtype)
@@ -159,6 +161,8 @@ class MiniBatchKMeans(MeansModel):
         """Take in X as one batch. The first also gives the start, so it needs as many rows as there are clusters."""
         if first := "_feeder" not in vars(self):
             self._validate_params()
+        refuse_partitioned("partial_fit, unlike fit,", X)
+        X = np.asarray(X) if isinstance(X, np.memmap) else X  # It is one batch, however large.
         X = read_matrix(X, self.device, self, reset=first, accept_sparse="raw")
         with self._rows(X, sample_weight) as rows:
             if first:
@@ -223,15 +227,16 @@ class MiniBatchKMeans(MeansModel):
         return min(size if size >= self.n_clusters else 3 * self.n_clusters, rows)
 
     def _first_centres(
-        self, X: Any, rows: Rows, present: Numbers, random: np.random.RandomState, fitting: bool
+        self, X: Any, rows: Rows, present: Any, random: np.random.RandomState, fitting: bool
     ) -> tuple[Floats, Floats]:
         """The best start, by its SSE on a sample of its own, and how many rows each centre is the mean of."""
         size, count = self._sample_size(len(present)), self._start_count(3)
         judges = present[random.randint(0, len(present), size)] if fitting or count > 1 else present
         starts = []
         for _ in range(count):
-            numbers = present[random.randint(0, len(present), size)] if size < len(present) else present
-            starts.append(self._start_on(X, rows, None if len(numbers) == X.shape[0] else numbers, random, fitting))
+            numbers = present[random.randint(0, len(present), size) if size < len(present) else np.arange(size)]
+            as_given = len(numbers) == X.shape[0] and not isinstance(X, Parts)
+            starts.append(self._start_on(X, rows, None if as_given else numbers, random, fitting))
         if count == 1:
             return starts[0]
         judge = open_subset(rows, judges, narrow=False).rows
@@ -243,7 +248,9 @@ class MiniBatchKMeans(MeansModel):
         if self._given_centres():
             return rows.fetch(self._start(X, rows, random)), np.zeros(self.n_clusters)
         subset = open_subset(rows, numbers, narrow=not callable(self.init))
-        sample = X[numbers] if callable(self.init) and numbers is not None else X
+        sample = X
+        if callable(self.init) and numbers is not None:
+            sample = take_rows(X, numbers) if isinstance(X, Parts) else X[numbers]
         start = self._start(sample, subset.rows, random)
         wide = subset.rows.shape[1] >= max(subset.rows.shape[0], _WIDE)
         if not self.refine or (wide and not fitting):  # Centres fitted to one wide batch learn its noise.
@@ -262,5 +269,4 @@ class MiniBatchKMeans(MeansModel):
 
 def _present(rows: Rows) -> Numbers:
     """The rows that have any weight."""
-    weights = rows.weights()
-    return np.arange(rows.shape[0]) if weights is None else np.flatnonzero(weights)
+    return present_rows(rows, rows.weights())

@@ -11,7 +11,8 @@ from sklearn.utils.validation import has_fit_parameter
 
 from leiju.backends.devices import on_host
 from leiju.backends.interface import Floats, Resident, Rows
-from leiju.centroid.dataset import Dataset
+from leiju.centroid.dataset import NO_ROW, Dataset
+from leiju.centroid.draws import present_rows
 from leiju.centroid.lloyd import StopRule
 from leiju.centroid.outliers import Yardstick, fit_without_outliers
 from leiju.centroid.refine import Effort
@@ -62,12 +63,12 @@ class Recipe(NamedTuple):
 
     def _draw(self, data: Dataset, seeds: Labels | None, size: float) -> NDArray[np.intp]:
         """Rows of positive weight, which keep their weights; and besides, all labelled rows."""
-        present = np.arange(data.X.shape[0]) if data.weights is None else np.flatnonzero(data.weights)
+        present = present_rows(data.X, data.weights)
         count = int(size) if isinstance(size, Integral) else round(size * len(present))
         if count < self.k:
             raise ValueError(f"sample_size={size} gives {count} rows, fewer than n_clusters={self.k}.")
         generator = np.random.default_rng(self.random.randint(2**31))
-        sample = np.sort(generator.choice(present, min(count, len(present)), replace=False))
+        sample = np.sort(present[generator.choice(len(present), min(count, len(present)), replace=False)])
         return sample if seeds is None else np.union1d(sample, np.flatnonzero(seeds >= 0))
 
     def _fit(self, data: Dataset, seeds: Labels | None, centres: Floats | None = None) -> Outcome:
@@ -101,11 +102,7 @@ class Recipe(NamedTuple):
 
     def _extend(self, outcome: Outcome, data: Dataset, seeds: Labels | None) -> Outcome:
         """Label all rows by what was learnt from the sample."""
-        centres, far, pins = (
-            outcome.run.host_centres(),
-            np.zeros(data.X.shape[0], np.bool_),
-            seeds if self.pin else None,
-        )
+        centres, far, pins = outcome.run.host_centres(), NO_ROW, seeds if self.pin else None
         if outcome.yardstick:
             outcome = outcome._replace(scores=(scores := outcome.yardstick.scores(data.rows(), centres)))
             far = (scores > self.threshold) & ~self._pinned(data, seeds)

@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from leiju.backends.interface import Floats, Resident, Rows
+from leiju.backends.local.dense import DenseRows
+from leiju.backends.partitioned.rows import PartitionedRows, as_one_part
 from leiju.centroid.lloyd import Fit, Step, StopRule, lloyd
 from leiju.centroid.refine import QUICK, Effort, refine
-from leiju.centroid.seeding import plusplus
+from leiju.centroid.seeding import STARTS, oversample
 
+PARALLEL = "k-means||"
 _BETTER = 1 - 1e-12  # A start that is better by rounding alone does not displace an earlier one.
 _ENDINGS = {
     "labels": "strict convergence",
@@ -54,9 +57,18 @@ def best_run(
     return best
 
 
+def start_by_name(name: str, rows: Rows, k: int, random: np.random.RandomState) -> Resident:
+    """Starting centres. On partitions, where each of its k rounds would be a pass, k-means++ is k-means||."""
+    if name == PARALLEL and not isinstance(rows, PartitionedRows):
+        return rows.place(start_by_name(name, as_one_part(rows), k, random))
+    if name in (PARALLEL, "k-means++") and isinstance(rows, PartitionedRows):
+        return rows.place(default_run(DenseRows(*oversample(rows, k, random), rows.spherical), k, random).fit.centres)
+    return rows.place(rows.take(STARTS[name](rows, k, random)))
+
+
 def default_run(rows: Rows, k: int, random: np.random.RandomState) -> Run:
     """What `KMeans(k)` finds, for methods that start from it."""
-    return best_run(rows, [rows.place(rows.take(plusplus(rows, k, random)))], StopRule(300, 1e-4), QUICK, False)
+    return best_run(rows, [start_by_name("k-means++", rows, k, random)], StopRule(300, 1e-4), QUICK, False)
 
 
 def _print(steps: list[Step], fit: Fit) -> None:

@@ -24,11 +24,17 @@ _NOTHING = read_only(np.empty(0))
 class DenseRows:
     """Implements `leiju.backends.interface.Rows` for a C-ordered float32 or float64 array.
 
-    `copied` says that it is a copy of the input, which leaves less memory for the rest.
+    `copied` says that it is a copy of the input, which leaves less memory for the rest. Rows that are not `lasting`
+    will be assigned once or twice, which does not repay sorting them.
     """
 
     def __init__(
-        self, X: NDArray[Any], weights: Floats | None = None, spherical: bool = False, copied: bool = False
+        self,
+        X: NDArray[Any],
+        weights: Floats | None = None,
+        spherical: bool = False,
+        copied: bool = False,
+        lasting: bool = True,
     ) -> None:
         self.shape, self.spherical, values, scales = (X.shape[0], X.shape[1]), spherical, read_only(X), _NOTHING
         if spherical:
@@ -36,7 +42,7 @@ class DenseRows:
             run_spans(find_unit_scales, spans(len(X), 10 + X.shape[1] / 2), values, scales)
             if not scales.all():
                 weights = (scales != 0) * (1.0 if weights is None else weights)
-        self._weights = weights
+        self._weights, self.lasting = weights, lasting
         self.points = Points(values, read_only(scales), _NOTHING if weights is None else read_only(weights))
         self.lattice, self.centres = Lattice(self.points, copied), np.empty((0, X.shape[1]))
 
@@ -59,8 +65,8 @@ class DenseRows:
 
     def assign(self, centres: Floats) -> Tally:
         if not len(self.centres):
-            points, lattice = self.points, self.lattice
-            self.sweeper: Sweeper = Cells(points, lattice.frame) if suits_cells(points) else Bounds(points, lattice)
+            points, lattice, boxed = self.points, self.lattice, self.lasting and suits_cells(self.points)
+            self.sweeper: Sweeper = Cells(points, lattice.frame) if boxed else Bounds(points, lattice)
             self.ledger = Ledger(self.sweeper, self.shape, len(centres))
         self.centres, tally = centres, self.ledger.assign(centres)
         if self.spherical:
@@ -69,15 +75,20 @@ class DenseRows:
         return tally
 
     def refill(self) -> Floats | None:
-        empty, labels = np.flatnonzero(self.census().weights == 0), self.sweeper.labels().view(np.uint32)
+        empty = np.flatnonzero(self.census().weights == 0)
+        return refilled(self.centres, empty, *self.farthest(len(empty)), self.take)
+
+    def farthest(self, count: int) -> tuple[Floats, NDArray[np.intp]]:
+        """The distances and numbers of some rows, among them the first at each of the `count` greatest distances."""
+        labels = self.sweeper.labels().view(np.uint32)
 
         def search(span: tuple[int, int]) -> tuple[Floats, NDArray[np.intp]]:
-            found = np.zeros(len(empty)), np.zeros(len(empty), np.intp)
+            found = np.zeros(count), np.zeros(count, np.intp)
             find_farthest(*span, self.points, labels, self.centres, *found)
             return found
 
         distances, rows = map(np.concatenate, zip(*parallel_map(search, spans(*self.shape)), strict=True))
-        return refilled(self.centres, empty, distances, rows, self.take)
+        return distances, rows
 
     def distances(self) -> Floats:
         distances, labels = np.empty(self.shape[0]), self.sweeper.labels().view(np.uint32)

@@ -1,0 +1,1 @@
+"""Rows in partitions, and the two ways to put a question to them: block by block here, or on Dask workers."""

@@ -1,0 +1,100 @@
+"""Dask arrays and data frames as partitions of whole rows."""
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+from uuid import uuid4
+
+import dask
+import dask.array as da
+import numpy as np
+from dask.highlevelgraph import HighLevelGraph
+from numpy.typing import NDArray
+
+from leiju.partitions.blocks import BlockParts
+from leiju.partitions.parts import DEFAULT_MEMORY, Parts, Source
+
+
+def current_client() -> Any:
+    """The client that `compute` would use, or None if that would work in this process."""
+    owner = getattr(dask.base.get_scheduler(), "__self__", None)
+    return owner if "distributed" in sys.modules and isinstance(owner, sys.modules["distributed"].Client) else None
+
+
+def count_rows(block: Any) -> int:
+    return block.shape[0]
+
+
+def as_array(blocks: Sequence[Any], sizes: Sequence[Any], example: NDArray[Any]) -> Any:
+    """Delayed blocks of rows like those of `example` as one lazy array. A size may be NaN."""
+    name, trailing = f"leiju-{uuid4().hex}", example.shape[1:]
+    layer = {(name, number, *[0] * len(trailing)): block.key for number, block in enumerate(blocks)}
+    graph = HighLevelGraph.from_collections(name, layer, dependencies=blocks)
+    return da.Array(graph, name, (tuple(sizes), *((size,) for size in trailing)), meta=example[:0])
+
+
+def cut_like(values: Any, sizes: Sequence[int]) -> list[Any]:
+    """One value a row, from any kind of array or series, as delayed blocks of the given sizes."""
+    if hasattr(values, "to_dask_array"):
+        values = values.to_dask_array(lengths=True)
+    if not isinstance(values, da.Array):
+        values = da.from_array(np.asarray(values), chunks=-1 if np.shape(values) != (sum(sizes),) else (tuple(sizes),))
+    elif np.isnan(values.shape).any():
+        values = values.copy().compute_chunk_sizes()
+    if values.shape != (sum(sizes),):
+        raise ValueError(f"X has {sum(sizes)} rows, but the values that go with them have the shape {values.shape}.")
+    return list(values.rechunk((tuple(sizes),)).to_delayed())
+
+
+def _apply(block: Any, function: Callable[[Any], NDArray[Any]], example: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(function(block), example.dtype) if block.shape[0] else example[:0]
+
+
+class Graph(Source):
+    """A Dask collection. Chunks that hold only some of the columns are joined."""
+
+    def __init__(self, X: Any) -> None:
+        if getattr(X, "ndim", None) != 2:
+            raise ValueError(f"Expected a 2D Dask array or a Dask data frame, but got {X!r}.")
+        if isinstance(X, da.Array):
+            if np.isnan(X.shape[1]):
+                raise ValueError("The number of columns of this Dask array is unknown. Call X.compute_chunk_sizes().")
+            self.X, self.example = X.rechunk({1: -1}), np.ones((1, X.shape[1]), X.dtype)
+            self.sizes = list(X.chunks[0])
+        else:
+            self.X, self.example = X, X._meta_nonempty.iloc[:1]
+            self.sizes = [np.nan] * len(self.blocks)
+
+    @cached_property
+    def blocks(self) -> list[Any]:
+        blocks = self.X.to_delayed()
+        return list(blocks.ravel()) if isinstance(self.X, da.Array) else blocks
+
+    def counted(self) -> list[int]:
+        """The partitions' sizes, which takes a pass if they are not known."""
+        if np.isnan(self.sizes).any():
+            self.sizes = list(dask.compute(*map(dask.delayed(count_rows), self.blocks)))
+        return self.sizes
+
+    def open(self, prepare: Callable[[Any], Any]) -> Parts:
+        if client := current_client():
+            from leiju.partitions.workers import deal_out
+
+            return deal_out(self, prepare, client)
+        return BlockParts(self, self.counted(), lambda number: self.blocks[number].compute(), prepare, DEFAULT_MEMORY)
+
+    def rowwise(self, function: Callable[[Any], NDArray[Any]], example: NDArray[Any]) -> Any:
+        # As a task of its own, the function travels once, and not with every block.
+        shared, apply = dask.delayed(_Held(function), name=f"model-{uuid4().hex}", traverse=False), dask.delayed(_apply)
+        return as_array([apply(block, shared, example) for block in self.blocks], self.sizes, example)
+
+
+class _Held:
+    """A function that Dask does not look into."""
+
+    def __init__(self, function: Callable[[Any], NDArray[Any]]) -> None:
+        self.function = function
+
+    def __call__(self, block: Any) -> NDArray[Any]:
+        return self.function(block)
