@@ -58,3 +58,16 @@ def prepared(source, **options):
     used = [role for role in roles_of(source, **options).values() if role.used]
     preparation = fit_preparation(used, FeatureOptions(**options))
     return preparation, preparation.project(preparation.encode([role.column.values for role in used]))
+
+
+def drives(n=900, seed=0):
+    """Return the shuffled log of three vans whose speeds overlap between three lasting states, and each row's state."""
+    random = np.random.default_rng(seed)
+    states = np.resize(np.concatenate([random.permutation(3) for _ in range(n // 75 + 1)]).repeat(25), n)
+    table = {
+        "van": np.array(list("abc"))[np.arange(n) * 3 // n],
+        "time": (np.datetime64("2026-03-01T08:00") + np.arange(n) % (n // 3)).astype(str),
+        "speed": (20 + 12 * states + random.normal(0, 5, n)).round(1),
+    }
+    order = random.permutation(n)
+    return {name: column[order] for name, column in table.items()}, states[order]

@@ -24,7 +24,7 @@ class Column:
 
     `values` holds numbers as they are, dates as days since 1970, times as hours since midnight, and text as
     positions in `levels`, commonest first. `doubt` is set when the cells can be read in more than one way: it is
-    raised only if the column is needed.
+    raised only if the column is needed. `order` is that of day, month and year, if the dates needed one.
     """
 
     name: str
@@ -34,13 +34,14 @@ class Column:
     unit: str = ""
     notes: list[Note] = field(default_factory=list)
     doubt: InputError | None = None
+    order: str | None = None
 
     @property
     def present(self) -> NDArray[np.float64]:
         """The values without the gaps."""
         return self.values[~np.isnan(self.values)]
 
-    def take(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "Column":
+    def take(self, rows: NDArray[np.intp] | NDArray[np.bool_] | slice) -> "Column":
         return replace(self, values=self.values[rows])
 
     def as_category(self) -> "Column":

@@ -24,10 +24,11 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_the_command_prints_its_decisions_and_writes_three_files(folder, capsys):
+def test_the_command_prints_its_decisions_and_writes_four_files(folder, capsys):
     assert main(["cluster", "my shop.csv"]) == 0
     assert sorted(p.name for p in (folder / "my shop_segments").iterdir()) == [
         "labels.csv",
+        "model.leiju",
         "report.html",
         "summary.json",
     ]

@@ -123,9 +123,9 @@ def test_every_method_finds_the_groups(method, tmp_path):
             "tier": GROUPS,
             "gender": TABLE["gender"],
         }
-    result = leiju.cluster(table, method=method, k=3)
+    result = leiju.cluster(table, method=method, k=3 if "k" in METHODS[method].settings else None)
     assert (result.summary["method"], adjusted_rand_score(GROUPS, result.labels)) == (method, 1)
-    if method == "fuzzy":
+    if method in ("fuzzy", "gmm", "hmm"):
         result.save(tmp_path)
         parts = pd.read_csv(tmp_path / "labels.csv").filter(like="membership_").to_numpy()
         assert parts.argmax(axis=1).tolist() == result.labels.tolist()

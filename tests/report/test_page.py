@@ -1,4 +1,5 @@
 import shutil
+import zipfile
 
 import numpy as np
 import pytest
@@ -55,4 +56,6 @@ def test_the_page_draws_offline_fits_the_screen_and_runs_no_cell(browser, tmp_pa
 def test_the_page_holds_no_cell_of_a_column_of_identifiers_or_free_text(tmp_path):
     table, _ = shoppers()
     result = leiju.cluster(table | {"email": [f"someone{i}@shop.example" for i in range(120)]})
-    assert not any("shop.example" in path.read_text("utf-8") for path in result.save(tmp_path)[1:])
+    _, model, *others = result.save(tmp_path)
+    assert not any(b"shop.example" in path.read_bytes() for path in others)
+    assert b"shop.example" not in zipfile.ZipFile(model).read("model.json")

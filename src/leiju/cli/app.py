@@ -6,9 +6,11 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
+from leiju.cli.assign import assign
 from leiju.cli.cluster import cluster
 from leiju.cli.compile import compile_ahead
 from leiju.cli.terminal import Terminal
+from leiju.cli.text import text
 from leiju.notes import Note
 
 app = App(
@@ -20,6 +22,8 @@ app = App(
     result_action="return_value",
 )
 app.command(cluster)
+app.command(assign)
+app.command(text)
 app.command(compile_ahead, name="compile")
 
 

@@ -15,6 +15,7 @@ from leiju.notes import InputError, Language, Note, shorten
 
 Summary = Mapping[str, Any]
 
+_MOST_LINES = 50
 _PATIENCE = 2.0  # Seconds before a log, as opposed to a screen, is told of progress.
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -111,8 +112,10 @@ class Terminal:
         _print(f"\n{summary['headline'][0]}")
         clusters = summary.get("clusters", [])
         width = max((len(f"{cluster['size']:,}") for cluster in clusters), default=0)
-        for cluster in clusters:
+        for cluster in clusters[:_MOST_LINES]:
             _print(f"{cluster['cluster']:>3}  {cluster['size']:>{width},}  {cluster['share']:>4.0%}  {cluster['name']}")
+        if (more := len(clusters) - _MOST_LINES) > 0:
+            self.say(Note(f"     and {more:,} more", f"     另有 {more:,} 组"))
         for sentence in summary["headline"][2 if clusters else 1 :]:
             _print(sentence)
         files = ", ".join(map(str, paths))
@@ -131,13 +134,17 @@ class Terminal:
                 f"读取了 {rows:,} 行，使用 {len(columns)} 列中的 {used} 列进行聚类。",
             )
         )
+        self.show_columns(summary)
+
+    def show_columns(self, summary: Summary) -> None:
+        """Print how the table was read, and each remark about its columns once."""
         self.show_reading(summary)
         names = defaultdict(list)
-        for column in columns:
+        for column in summary["columns"]:
             for note in column["notes"]:
                 gaps = f" ({column['gaps']:,})" if "--gaps" in note else ""
                 names[note].append(shorten(column["name"]) + gaps)
-            if column["used"] and not 0.75 < column["weight"] < 1.33:
+            if column.get("used") and not 0.75 < column["weight"] < 1.33:
                 weighted = Note("Weighted as shown (--weights).", "按所示权重计入（--weights）。").say(summary["lang"])
                 names[weighted].append(f"{shorten(column['name'])} ×{column['weight']:.2g}")
         for note, group in names.items():

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.columns import Column
+from leiju.describe.rows import members_of
+from leiju.features.globe import in_degrees
 from leiju.features.preparation import Points, Preparation, principal_axes
 from leiju.features.steps import NumberStep
 from leiju.notes import Language, Note, shorten
@@ -18,11 +20,11 @@ def chart_rows(labels: NDArray[np.intp], generator: np.random.Generator) -> NDAr
     """Choose the rows to draw: all of a small table, or else a sample in which no segment vanishes."""
     if len(labels) <= _POINTS:
         return np.arange(len(labels))
-    sizes = np.bincount(labels)
-    least = np.minimum(sizes, _POINTS // 10 // len(sizes) + 1)
-    quotas = np.maximum(sizes * _POINTS // len(labels), least)
+    groups = members_of(labels + 1)
+    least = _POINTS // 10 // len(groups) + 1
+    quotas = [max(len(rows) * _POINTS // len(labels), min(len(rows), least)) for rows in groups]
     return np.sort(
-        np.concatenate([generator.choice(np.flatnonzero(labels == c), n, replace=False) for c, n in enumerate(quotas)])
+        np.concatenate([generator.choice(*pair, replace=False) for pair in zip(groups, quotas, strict=True)])
     )
 
 
@@ -39,6 +41,16 @@ def chart(
 
     One or two columns of numbers are drawn as they are, and anything else by its first two principal components.
     """
+    if preparation.on_globe:
+        places = zip(columns, in_degrees(centres), strict=True)
+        north, east = ((column.name, column.values[rows], means) for column, means in places)
+        west = _western_edge(east[1])
+        longitudes = (np.where(values < west, values + 360, values) for values in (east[1] % 360, east[2] % 360))
+        shift = 360 * (west >= 180)
+        return [
+            _axis(east[0], "longitude", *(values - shift for values in longitudes)),
+            _axis(north[0], "latitude", *north[1:]),
+        ]
     if len(columns) > 2 or any(column.kind == "text" for column in columns):
         axes, shares = principal_axes(features[rows])
         return [
@@ -51,8 +63,8 @@ def chart(
         ]
     result = []
     for column, step in zip(columns, preparation.steps, strict=True):
-        present = ~np.isnan(column.values)
-        sums = np.bincount(labels[present], column.present, len(centres))
+        present = ~np.isnan(column.values) & (labels >= 0)
+        sums = np.bincount(labels[present], column.values[present], len(centres))
         with np.errstate(invalid="ignore"):
             means = sums / np.bincount(labels[present], minlength=len(centres))
         bent = isinstance(step, NumberStep) and step.knee is not None and column.present.min() > 0
@@ -64,6 +76,13 @@ def chart(
             _axis(Note("Segment", "组").say(lang), "strip", labels[rows] + fan, np.arange(len(centres)) * 1.0)
         )
     return result
+
+
+def _western_edge(longitudes: NDArray[np.float64]) -> float:
+    """Return where a map should begin, from 0 to 360: within the widest stretch that has no rows."""
+    ordered = np.sort(longitudes % 360)
+    gaps = np.diff(ordered, prepend=ordered[-1] - 360)
+    return 180 if gaps.max() < 60 else ordered[gaps.argmax()] - 1e-6
 
 
 def _axis(title: str, kind: str, values: NDArray[Any], centres: NDArray[Any]) -> dict[str, Any]:

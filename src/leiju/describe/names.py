@@ -1,5 +1,6 @@
 """Name each segment by what sets it apart: "high income, low spending"."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -21,6 +22,8 @@ def name_segments(
     profiles: Sequence[Profile], shares: NDArray[np.float64], weights: Mapping[str, float], lang: Language
 ) -> list[str]:
     """Return distinct names made from the columns in `weights`, for segments with the given shares of the rows."""
+    if len(shares) == 1:
+        return [Note("the main body", "主体").say(lang)]
     # A segment is set against the other rows, or one that is most of the table would be middling in everything.
     used = [replace(p, effects=p.effects / (1 - shares).clip(1e-9)) for p in profiles if p.column.name in weights]
     segments = range(len(used[0].means))
@@ -29,14 +32,18 @@ def name_segments(
     def name(segment: int) -> str:
         return ("、" if lang == "zh" else ", ").join(_phrase(trait, segment, lang) for trait in chosen[segment])
 
-    def twins(segment: int) -> list[int]:
-        words = [{_phrase(trait, other, lang) for trait in chosen[other]} for other in segments]
-        return [other for other in segments if other != segment and words[other] == words[segment]]
+    def twins() -> dict[int, list[int]]:
+        """Return, for each segment whose words are not its own, the others that have them."""
+        alike = defaultdict(list)
+        for segment in segments:
+            alike[frozenset(_phrase(trait, segment, lang) for trait in chosen[segment])].append(segment)
+        return {
+            one: [other for other in group if other != one] for group in alike.values() if group[1:] for one in group
+        }
 
     # Segments that would share a name add what parts them, in words if words differ and else in figures.
-    clashes = [(segment, others) for segment in segments if (others := twins(segment))]
     figures = {}
-    for segment, others in clashes:
+    for segment, others in twins().items():
         parting = max(
             traits(used, segment),
             key=lambda trait: weights[trait.column.name] * abs(trait.effects[others] - trait.effects[segment]).min(),
@@ -45,10 +52,28 @@ def name_segments(
         if all(trait.column is not parting.column for trait in chosen[segment]):
             chosen[segment].append(parting)
     names = [name(segment) for segment in segments]
+    still = twins()
     for segment, parting in figures.items():
-        if twins(segment):
+        if segment in still:
             names[segment] += f" ({_label(parting)} ≈ {parting.show(parting.means[segment])})"
-    return [text if names.count(text) == 1 else f"{text} #{segment}" for segment, text in enumerate(names)]
+    return _numbered(names)
+
+
+def name_places(latitudes: NDArray[np.float64], longitudes: NDArray[np.float64], lang: Language) -> list[str]:
+    """Name segments on the globe by their centres, with as many decimals as it takes to tell them apart."""
+    for digits in range(1, 5):
+        places = [
+            f"{abs(north):.{digits}f}°{'NS'[north < 0]} {abs(east):.{digits}f}°{'EW'[east < 0]}"
+            for north, east in zip(latitudes.tolist(), longitudes.tolist(), strict=True)
+        ]
+        if len(set(places)) == len(places):
+            break
+    return _numbered([Note(f"around {place}", f"{place} 附近").say(lang) for place in places])
+
+
+def _numbered(names: list[str]) -> list[str]:
+    uses = Counter(names)
+    return [text if uses[text] == 1 else f"{text} #{segment}" for segment, text in enumerate(names)]
 
 
 def _first_traits(profiles: Sequence[Profile], weights: Mapping[str, float], segment: int) -> list[Profile]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.columns import Column
+from leiju.describe.rows import members_of
 
 Labels = NDArray[np.intp]
 
@@ -38,7 +39,7 @@ class Profile:
 
 
 def profile(columns: Sequence[Column], labels: Labels) -> list[Profile]:
-    members = np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum()[:-1])
+    members = members_of(labels)
     profiles = []
     for column in columns:
         if len(column.present):

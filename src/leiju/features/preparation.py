@@ -9,17 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.columns import Column
+from leiju.features.globe import in_space
 from leiju.features.options import FeatureOptions
 from leiju.features.roles import Role
-from leiju.features.steps import CategoryStep, NumberStep, Step, Vector, fit_category, fit_number
+from leiju.features.steps import AngleStep, CategoryStep, ColumnStep, NumberStep, Step, Vector, fit_category, fit_number
 from leiju.features.weights import automatic_weights, given_weights
 from leiju.notes import InputError, Note
 
-Points = NDArray[np.float32]
+Points = NDArray[np.floating]
 
 _BLOCK = 2**15
 _SAMPLE_CELLS = 2**22
-_MOST_FEATURES, _MOST_NUMBERS = 4_000, 400_000_000
+MOST_FEATURES, _MOST_NUMBERS = 4_000, 400_000_000
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,39 @@ class Preparation:
         """The features that belong to each column."""
         return [slice(*ends) for ends in pairwise([0, *accumulate(step.width for step in self.steps)])]
 
+    @property
+    def width(self) -> int:
+        """The number of coordinates of a point."""
+        return self.blocks[-1].stop if self.components is None else self.components.shape[1]
+
+    @property
+    def categorical(self) -> NDArray[np.bool_]:
+        return np.array([isinstance(step, CategoryStep) for step in self.steps])
+
+    @property
+    def on_globe(self) -> bool:
+        return isinstance(self.steps[0], AngleStep)
+
+    def cells(self, features: Points) -> NDArray[np.float64]:
+        """Return one value a column: a number's feature, or a category's position in its levels, -1 for a gap."""
+        columns = [
+            np.nan_to_num(step.decode(features[:, block]), nan=-1)
+            if isinstance(step, CategoryStep)
+            else features[:, block.start]
+            for step, block in zip(self.steps, self.blocks, strict=True)
+        ]
+        return np.column_stack(columns).astype(float, copy=False)
+
     def encode(self, values: Sequence[Vector], fenced: bool = True) -> Points:
         """Return the weighted features of rows given as one array of values for each step."""
+        if self.on_globe:
+            return in_space(*values)
+        steps = [step for step in self.steps if not isinstance(step, AngleStep)]
         weights = np.repeat([step.weight for step in self.steps], [step.width for step in self.steps])
         features = np.empty((len(values[0]), len(weights)), np.float32)
         for start in range(0, len(features), _BLOCK):
             rows = slice(start, start + _BLOCK)
-            z = np.hstack([step.encode(own[rows], fenced) for step, own in zip(self.steps, values, strict=True)])
+            z = np.hstack([step.encode(own[rows], fenced) for step, own in zip(steps, values, strict=True)])
             features[rows] = self._fill_gaps(z) * weights
         return features
 
@@ -69,11 +96,10 @@ def fit_preparation(roles: Sequence[Role], options: FeatureOptions) -> Preparati
     """Fit the steps for the columns in use."""
     columns, height = [role.column for role in roles], len(roles[0].column.values)
     tame = options.scale != "none" and not options.keep_tails
-    plain = Preparation(
-        [fit_category(r.column) if r.column.kind == "text" else fit_number(r.column, r.codes, tame) for r in roles]
-    )
+    fitted = [fit_category(column) if column.kind == "text" else fit_number(column, tame) for column in columns]
+    plain = Preparation(list(fitted))
     width = plain.blocks[-1].stop
-    if width > _MOST_FEATURES or width * height > _MOST_NUMBERS:
+    if width > MOST_FEATURES or width * height > _MOST_NUMBERS:
         raise InputError(
             f"The columns and their categories make {width:,} features, too many for this table. Use --columns.",
             f"各列及其类别共产生 {width:,} 个特征，数量过多。请用 --columns 选择部分列。",
@@ -85,12 +111,12 @@ def fit_preparation(roles: Sequence[Role], options: FeatureOptions) -> Preparati
     covariance = z.T @ z / len(z)
 
     given = given_weights(options.weights, [column.name for column in columns])
-    discrete = np.array([_is_discrete(column) for column in columns])
+    discrete = np.array([is_discrete(column) for column in columns])
     weights = automatic_weights(covariance, plain.blocks, discrete, len(z))
     if options.scale != "standard":
-        weights = _unequal_scales(plain.steps, sample, weights, options.scale)
-        given = {s.name: given[s.name] * w for s, w in zip(plain.steps, weights, strict=True) if s.name in given}
-    steps = [replace(s, weight=float(given.get(s.name, w))) for s, w in zip(plain.steps, weights, strict=True)]
+        weights = _unequal_scales(fitted, sample, weights, options.scale)
+        given = {s.name: given[s.name] * w for s, w in zip(fitted, weights, strict=True) if s.name in given}
+    steps: list[Step] = [replace(s, weight=float(given.get(s.name, w))) for s, w in zip(fitted, weights, strict=True)]
     # The ridge keeps the estimates steady where columns repeat each other or rows are few.
     ridge = np.eye(width) * (0.02 + width / len(z))
     preparation = Preparation(steps, np.linalg.inv(covariance + ridge) if options.gaps == "estimate" else None)
@@ -113,7 +139,7 @@ def principal_axes(points: Points) -> tuple[NDArray[np.float64], Vector]:
     return axes * np.sign(axes[np.abs(axes).argmax(axis=0), range(len(axes))]), variances / (variances.sum() or 1)
 
 
-def _is_discrete(column: Column) -> bool:
+def is_discrete(column: Column) -> bool:
     """Tell whether a column is a category, or numbers on a few even steps such as a rating from 1 to 5."""
     if column.kind == "text":
         return True
@@ -123,7 +149,7 @@ def _is_discrete(column: Column) -> bool:
     return 0 < len(steps) < min(7, len(column.values) / 4) and steps.max() < 2.5 * steps.min()
 
 
-def _unequal_scales(steps: Sequence[Step], sample: Sequence[Vector], weights: Vector, scale: str) -> Vector:
+def _unequal_scales(steps: Sequence[ColumnStep], sample: Sequence[Vector], weights: Vector, scale: str) -> Vector:
     """Express range scaling, or none, as weights on standardised numbers. Categories keep their relative weight."""
     numbers = [j for j, step in enumerate(steps) if isinstance(step, NumberStep)]
     sizes = [
@@ -139,7 +165,12 @@ def _unequal_scales(steps: Sequence[Step], sample: Sequence[Vector], weights: Ve
 def explain(step: Step, column: Column, options: FeatureOptions) -> list[Note]:
     """Say what a step does to its column."""
     notes, gaps = [], np.isnan(column.values).any()
-    if isinstance(step, CategoryStep):
+    if isinstance(step, AngleStep):
+        en = f"Used as a {step.angle}, with distances in kilometres (--metric euclidean)."
+        notes.append(
+            Note(en, f"作为{'纬度' if step.angle == 'latitude' else '经度'}使用，距离以公里计（--metric euclidean）。")
+        )
+    elif isinstance(step, CategoryStep):
         notes.append(Note("Used as a category.", "作为类别使用。"))
         if len(column.levels) > step.width:
             notes.append(Note("Its rarest values count as one.", "最少见的几种取值合并为一类。"))

@@ -1,7 +1,7 @@
 """Decide which columns are clustered on, which only describe the segments, and which are of no use."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,8 +36,17 @@ class Role:
     notes: list[Note]
 
 
-def assign_roles(columns: Sequence[Column], options: FeatureOptions, numbers: Sequence[str] = ()) -> list[Role]:
-    """Give each column its part. Those named in `numbers` are taken as quantities, whatever they look like."""
+def assign_roles(
+    columns: Sequence[Column],
+    options: FeatureOptions,
+    numbers: Sequence[str] = (),
+    aside: Mapping[str | None, Note] | None = None,
+) -> list[Role]:
+    """Give each column its part.
+
+    Those named in `numbers` are taken as quantities, whatever they look like. Those in `aside` have another purpose,
+    which their note gives.
+    """
     names = [column.name for column in columns]
     chosen, ignored = find_columns(options.columns, names), find_columns(options.ignore, names)
     if options.columns is not None and not chosen:
@@ -45,6 +54,9 @@ def assign_roles(columns: Sequence[Column], options: FeatureOptions, numbers: Se
     codes = [[] for _ in columns] if options.keep_codes else find_codes(columns)
     roles = []
     for column, own in zip(columns, codes, strict=True):
+        if aside and column.name in aside:
+            roles.append(Role(column, False, False, [], [*column.notes, aside[column.name]]))
+            continue
         wanted = column.name not in ignored and (column.name in chosen or not chosen)
         role = _role(column, own, wanted, insisted=wanted and bool(chosen), quantity=column.name in numbers)
         if not wanted:

@@ -1,6 +1,7 @@
 """How one column becomes centred features of about unit variance. Each step is plain data."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,16 +32,15 @@ class NumberStep:
     knee: float | None = None
     fence: float | None = None
     weight: float = 1.0
-    codes: list[float] = field(default_factory=list)
 
     @property
     def width(self) -> int:
         return 1
 
     def encode(self, values: Vector, fenced: bool = True) -> NDArray[np.float64]:
-        values = np.where(np.isin(values, self.codes), np.nan, values) if self.codes else values
-        bent = values if self.knee is None else np.arcsinh((values - self.origin) / self.knee)
-        z = (bent - self.centre) / self.spread
+        with np.errstate(over="ignore"):
+            bent = values if self.knee is None else np.arcsinh((values - self.origin) / self.knee)
+            z = (bent - self.centre) / self.spread
         limit = self.fence if fenced and self.fence else 1e6
         return z.clip(-limit, limit)[:, None]
 
@@ -73,13 +73,31 @@ class CategoryStep:
         table *= self.stretch
         return table[np.where(np.isnan(values), -1, np.minimum(values, self.width)).astype(np.intp)]
 
-    def decode(self, features: NDArray[np.float32]) -> Vector:
+    def decode(self, features: NDArray[np.floating]) -> Vector:
         """Return the positions again. Only a row's own level is positive, and a gap has no negative one."""
         positions = np.where(features.max(axis=1) > 0, features.argmax(axis=1), self.width)
         return np.where(features.any(axis=1), positions, np.nan)
 
 
-Step = NumberStep | CategoryStep
+@dataclass(frozen=True)
+class AngleStep:
+    """Degrees of latitude or longitude. The two make a place: see `leiju.features.globe`."""
+
+    name: str
+    angle: Literal["latitude", "longitude"]
+
+    @property
+    def width(self) -> int:
+        """The latitude answers for a place's height over the equator's plane, and the longitude for the rest."""
+        return 1 if self.angle == "latitude" else 2
+
+    @property
+    def weight(self) -> float:
+        return 1.0
+
+
+ColumnStep = NumberStep | CategoryStep
+Step = ColumnStep | AngleStep
 
 
 def fit_category(column: Column) -> CategoryStep:
@@ -89,9 +107,9 @@ def fit_category(column: Column) -> CategoryStep:
     return CategoryStep(column.name, list(column.levels[:common]), shares[:common].tolist())
 
 
-def fit_number(column: Column, codes: list[float], tame: bool) -> NumberStep:
+def fit_number(column: Column, tame: bool) -> NumberStep:
     values = np.sort(column.present)
-    step = NumberStep(column.name, codes=codes)
+    step = NumberStep(column.name)
     if tame:
         # The mean and the spread are taken with the outer 1% pulled in, or one wild value would flatten the rest.
         trim = max(1, len(values) // 100)

@@ -60,7 +60,7 @@ def write_archive(path: Path, kind: str, contents: Mapping[str, Any]) -> None:
 def read_archive(path: str | os.PathLike[str]) -> "Section":
     """Return the document of a model file whose format version this release knows."""
     try:
-        file = Path(path).expanduser().open("rb")  # noqa: SIM115
+        file = Path(path).expanduser().open("rb")
     except FileNotFoundError:
         raise InputError(f'There is no file "{path}".', f'找不到文件 "{path}"。') from None
     except OSError as error:
@@ -185,22 +185,31 @@ class Section:
         """Return an array of integers from `low` to `high`, both included."""
         return self._array(name, "i", shape, low, high).astype(np.intp)
 
+    def rank(self, name: str) -> int:
+        """Return how many dimensions an array has."""
+        return len(self._header(name)[0])
+
     def _list(self, name: str, length: int | None) -> list[Any]:
         self.require(name, isinstance(self._values.get(name), list) and length in (None, len(self._values[name])))
         return self._values[name]
 
-    def _array(self, name: str, kind: str, shape: Sequence[int | None], low: float, high: float) -> NDArray[Any]:
+    def _header(self, name: str) -> tuple[tuple[int, ...], np.dtype[Any], memoryview]:
         data = self._members.get(self.section(name).text("array"), b"")
         header = io.BytesIO(data)
         try:
             np.lib.format.read_magic(header)
-            found, fortran, dtype = np.lib.format.read_array_header_1_0(header, max_header_size=512)
+            shape, fortran, dtype = np.lib.format.read_array_header_1_0(header, max_header_size=512)
         except (ValueError, TypeError, SyntaxError, TokenError):
-            found, fortran, dtype = (), True, np.dtype(bool)
-        self.require(name, not fortran and dtype.str in _TYPES[kind] and len(found) == len(shape))
+            fortran = True
+        self.require(name, not fortran)
+        return shape, dtype, memoryview(data)[header.tell() :]
+
+    def _array(self, name: str, kind: str, shape: Sequence[int | None], low: float, high: float) -> NDArray[Any]:
+        found, dtype, data = self._header(name)
+        self.require(name, dtype.str in _TYPES[kind] and len(found) == len(shape))
         self.require(name, all(0 <= n < MAX_BYTES and m in (None, n) for n, m in zip(found, shape, strict=True)))
-        self.require(name, math.prod(found) * dtype.itemsize == len(data) - header.tell())
-        array = np.require(np.frombuffer(data, dtype, offset=header.tell()).reshape(found), requirements="A")
+        self.require(name, math.prod(found) * dtype.itemsize == len(data))
+        array = np.require(np.frombuffer(data, dtype).reshape(found), requirements="A")
         self.require(name, not array.size or low <= array.min().item() <= array.max().item() <= high)
         return array
 

@@ -39,12 +39,19 @@ def read_time(cell: str) -> float:
     return hours if cell.strip() and not day else nan
 
 
-def read_dates(name: str, cells: list[str], order: str | None) -> tuple[NDArray[np.float64], str | None]:
-    """Return days since 1970 (NaN for other cells), and the order of day, month and year if one had to be chosen."""
+def read_dates(
+    name: str, cells: list[str], order: str | None, likely: str | None = None
+) -> tuple[NDArray[np.float64], str | None]:
+    """Return days since 1970 (NaN for other cells), and the order of day, month and year if one had to be chosen.
+
+    Without a given `order`, the `likely` one is taken unless another makes sense of more cells.
+    """
     parts = [_split(cell) for cell in cells]
     readings = np.array([_days(day) for day, _ in parts]) + np.array([[hours / 24] for _, hours in parts])
     if all(np.array_equal(readings[:, 0], other, equal_nan=True) for other in readings.T):
         return readings[:, 0], None
+    valid = np.count_nonzero(~np.isnan(readings), axis=0)
+    order = order or (likely if likely and valid[ORDERS.index(likely)] == valid.max() else None)
     order = order or _choose_order(name, cells, dict(zip(ORDERS, readings.T, strict=True)))
     return readings[:, ORDERS.index(order)], order
 

@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -12,9 +12,17 @@ from charset_normalizer import from_bytes
 
 from leiju.files.layout import tidy
 from leiju.files.numbers import is_gap, shape_of
-from leiju.files.options import ReadOptions
+from leiju.files.options import FileOptions
 from leiju.files.table import Table, pack
 from leiju.notes import InputError, Note
+
+NAMED_ENCODINGS = {
+    *("utf-8", "utf-16", "utf-16-le", "utf-16-be", "gbk", "gb2312", "gb18030", "big5", "big5hkscs"),
+    *("shift_jis", "euc_jp", "euc_kr", "koi8-r", "koi8-u", "mac-roman"),
+    *(f"cp{page}" for page in (437, 850, 866, 874, 932, 949, 950, *range(1250, 1259))),
+    *(f"iso8859-{part}" for part in (*range(1, 12), *range(13, 17))),
+}
+"""Those that a model file may name. Python finds a codec by importing the module of that name."""
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "big5", "cp950", "cp1252"]
 # In order of preference: a comma also turns up inside numbers and sentences.
@@ -48,7 +56,7 @@ def open_text(data: bytes, encoding: str | None) -> tuple[io.TextIOWrapper, str]
         raise InputError(f'"{encoding}" is not a text encoding.', f'"{encoding}" 不是文本编码的名称。') from None
 
 
-def read_delimited(text: io.TextIOWrapper, options: ReadOptions) -> Table:
+def read_delimited(text: io.TextIOWrapper, options: FileOptions, expected: Sequence[str] = ()) -> Table:
     sample = text.read(_SAMPLE)
     if sample[:1000].count("\0") > len(sample[:1000]) / 4:
         raise InputError(
@@ -70,7 +78,7 @@ def read_delimited(text: io.TextIOWrapper, options: ReadOptions) -> Table:
     one_short = len(widths) > 2 and widths[0] > 1 and set(widths[1:]) == {widths[0] + 1} and all(grid[1:20, widths[0]])
     if one_short and len(set(grid[1:, 0].tolist())) == len(grid) - 1:
         grid[0] = ["", *grid[0, :-1]]  # R writes no name over its column of row names.
-    table = tidy(grid, options)
+    table = tidy(grid, options, expected)
     table.marks = "either" if separator == ";" else "point"
     if len(table.names) > 1:
         word = _SEPARATORS.get(separator, Note(f'"{separator}"', f'"{separator}"'))

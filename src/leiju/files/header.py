@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
@@ -74,9 +75,13 @@ class Body:
         return len(steps) == 1 and (years or (steps == {1} and numbers[0] <= 1 and len(cells) > 3))
 
 
-def find_header(head: list[Row], body: Body, given: str | None) -> Header:
+def find_header(head: list[Row], body: Body, given: str | None, expected: Sequence[str] = ()) -> Header:
     """Locate the header in the first rows of a sheet, or take it from the option."""
     rows = _locate(head, body) if given is None else _parse_rows(given, len(head))
+    if given is None and (wanted := set(map(fold, expected))):  # A row or two of data are too few to judge by.
+        hits = [len(wanted.intersection(map(fold, row))) for row in head[:_REACH]]
+        if max(hits) > len(wanted) / 2 and (best := hits.index(max(hits))) not in rows:
+            rows = range(best, best + 1)
     return Header(rows, _names([head[i] for i in rows]) if rows else [""] * len(head[0]))
 
 

@@ -15,6 +15,9 @@ from leiju.files.options import ReadOptions
 from leiju.files.table import TEXT, Cells, Table, text_of
 from leiju.notes import InputError, Note, listing
 
+SERIAL_1970 = 25_569
+"""A spreadsheet's number for 1 January 1970."""
+
 _SAMPLE = 1000
 _DATE_NAME = re.compile(r"date|日期|生日", re.IGNORECASE)
 # In a column of text these are answers, not gaps.
@@ -24,22 +27,28 @@ _ANSWERS = {"none", "nil", "unknown", "无", "無", "空", "未知", "不详", "
 def read_columns(table: Table, options: ReadOptions) -> list[Column]:
     """Type every column of a table."""
     numbers, categories = (find_columns(names, table.names) for names in (options.number, options.category))
-    missing = re.split("[,，]", options.missing) if options.missing else []
-    mark = options.decimal or _mark_of_file(table)
+    mark = options.decimal or mark_of_file(table)
     columns = []
     for name, cells in zip(table.names, table.cells, strict=True):
-        if missing:
-            cells = np.array(text_of(cells), TEXT)
-            cells[np.isin(np.strings.strip(cells), [word.strip() for word in missing])] = ""
+        cells = without_words(cells, options.missing)
         try:
             if name in categories:
-                column = _categories(name, text_of(cells))
+                column = category_column(name, text_of(cells))
             else:
                 column = _column(name, cells, table, options, mark, forced=name in numbers)
         except InputError as doubt:
             column = Column(name, "text", np.full(len(cells), np.nan), doubt=doubt)
         columns.append(column)
     return columns
+
+
+def without_words(cells: Cells, words: str | None) -> Cells:
+    """Blank the cells that are among some words between commas."""
+    if not words:
+        return cells
+    cells = np.array(text_of(cells), TEXT)
+    cells[np.isin(np.strings.strip(cells), [word.strip() for word in re.split("[,，]", words)])] = ""
+    return cells
 
 
 def _sample(cells: Cells) -> list[str]:
@@ -50,7 +59,7 @@ def _sample(cells: Cells) -> list[str]:
     return filled[:: len(filled) // _SAMPLE + 1]
 
 
-def _mark_of_file(table: Table) -> Mark | None:
+def mark_of_file(table: Table) -> Mark | None:
     """Return the decimal mark of the columns that leave no doubt, if they agree."""
     marks = set()
     for cells in table.cells:
@@ -64,21 +73,21 @@ def _mark_of_file(table: Table) -> Mark | None:
 
 def _column(name: str, cells: Cells, table: Table, options: ReadOptions, mark: Mark | None, forced: bool) -> Column:
     if cells.dtype != TEXT:
-        return _as_date(_numbers(name, cells.astype(float), cells), forced)
+        return _as_date(number_column(name, cells.astype(float), cells), forced)
     text, sample = cells.tolist(), _sample(cells)
     if not sample:
-        return _categories(name, text)
+        return category_column(name, text)
     if not forced:
         if all(cell.isdecimal() for cell in sample) and any(len(cell) > 2 and cell[0] == "0" for cell in sample):
             note = Note("Read as codes because of leading zeros (--number).", "带有前导零，按编码读取（--number）。")
-            return replace(_categories(name, text), notes=[note])
+            return replace(category_column(name, text), notes=[note])
         if sum(is_moment(cell) and not cell.isdecimal() for cell in sample) >= 0.7 * len(sample):
             return _moments(name, text, cells, sample, options.dates)
         if Numbers(sample).size < len(sample) / 2:
-            return _categories(name, text)
+            return category_column(name, text)
     points = table.marks == "typed" or mark == "point" or (mark is None and table.marks == "point")
     if points and (values := read_plain(text)) is not None:
-        return _as_date(_numbers(name, values, cells), forced)
+        return _as_date(number_column(name, values, cells), forced)
 
     numbers = Numbers(text)
     own, example = numbers.mark, numbers.example
@@ -91,7 +100,7 @@ def _column(name: str, cells: Cells, table: Table, options: ReadOptions, mark: M
             "请加 --decimal point 或 --decimal comma。",
         )
     values, unit = numbers.read(name, chosen or "point", typed=table.marks == "typed" and own != "comma")
-    column = replace(_numbers(name, values, cells), unit=unit)
+    column = replace(number_column(name, values, cells), unit=unit)
     if chosen == "comma" and (own or example):
         column.notes.append(Note("The comma is the decimal mark (--decimal).", "逗号按小数点读取（--decimal）。"))
     elif example and "," in example and not own:
@@ -101,12 +110,12 @@ def _column(name: str, cells: Cells, table: Table, options: ReadOptions, mark: M
     return _as_date(column, forced)
 
 
-def _numbers(name: str, values: NDArray[np.float64], cells: Cells) -> Column:
+def number_column(name: str, values: NDArray[np.float64], cells: Cells) -> Column:
     values[~(np.abs(values) < 1e150)] = np.nan  # Infinity, and whatever would overflow when squared.
-    return Column(name, "number", values, notes=_unread(values, cells, Note("number", "数字")))
+    return Column(name, "number", values, notes=unread(values, cells, Note("number", "数字")))
 
 
-def _unread(values: NDArray[np.float64], cells: Cells, kind: Note) -> list[Note]:
+def unread(values: NDArray[np.float64], cells: Cells, kind: Note) -> list[Note]:
     """Say which cells held something and yet gave no value."""
     lost = Counter(filter(None, map(str.strip, text_of(cells[np.isnan(values)]))))
     if not lost:
@@ -131,7 +140,7 @@ def _as_date(column: Column, forced: bool) -> Column:
         found = np.append(read_dates(column.name, [f"{value:.15g}" for value in distinct], None)[0], np.nan)
         days = None if np.isnan(found[:-1]).any() else found[np.searchsorted(distinct, column.values)]
     elif low > 10_000 and high < 60_000 and _DATE_NAME.search(column.name):
-        days = column.values - 25_569  # The spreadsheet's number for 1 January 1970.
+        days = column.values - SERIAL_1970
     if days is None:
         return column
     note = Note("The numbers were read as dates (--number).", "数字按日期读取（--number）。")
@@ -139,24 +148,28 @@ def _as_date(column: Column, forced: bool) -> Column:
 
 
 def _moments(name: str, text: list[str], cells: Cells, sample: list[str], order: str | None) -> Column:
-    distinct, positions = _factorise(text)
+    distinct, positions = factorise(text)
     hours = np.array([read_time(cell) for cell in sample])
     # 18.00.00 is a time, but a column in which every cell could be like 18.01.05 holds dates.
     if np.isfinite(hours).mean() >= 0.7 and np.isfinite(read_dates(name, sample, "dmy")[0]).mean() < 0.7:
         values = np.array([read_time(cell) for cell in distinct])[positions]
-        return Column(name, "time", values, notes=_unread(values, cells, Note("time", "时间")))
+        return Column(name, "time", values, notes=unread(values, cells, Note("time", "时间")))
     days, order = read_dates(name, distinct, order)
-    notes = _unread(days[positions], cells, Note("date", "日期"))
-    if order:
-        en = ", ".join({"d": "day", "m": "month", "y": "year"}[letter] for letter in order)
-        zh = order.translate(str.maketrans("dmy", "日月年"))
-        notes.append(Note(f"Dates were read as {en} (--dates).", f"日期按{zh}的顺序读取（--dates）。"))
-    return Column(name, "date", days[positions], notes=notes)
+    notes = unread(days[positions], cells, Note("date", "日期"))
+    return Column(name, "date", days[positions], notes=notes + order_notes(order), order=order)
 
 
-def _categories(name: str, text: list[str]) -> Column:
+def order_notes(order: str | None) -> list[Note]:
+    if not order:
+        return []
+    en = ", ".join({"d": "day", "m": "month", "y": "year"}[letter] for letter in order)
+    zh = order.translate(str.maketrans("dmy", "日月年"))
+    return [Note(f"Dates were read as {en} (--dates).", f"日期按{zh}的顺序读取（--dates）。")]
+
+
+def category_column(name: str, text: list[str]) -> Column:
     """Group the spellings that differ only in case, width or spacing under the commonest of them."""
-    distinct, positions = _factorise(text)
+    distinct, positions = factorise(text)
     counts = np.bincount(positions)
     order = np.argsort(-counts, kind="stable")
     keys = [fold(distinct[i]) for i in order]
@@ -180,6 +193,6 @@ def _categories(name: str, text: list[str]) -> Column:
     return Column(name, "text", codes[positions], levels, notes=notes)
 
 
-def _factorise(text: list[str]) -> tuple[list[str], NDArray[np.intp]]:
+def factorise(text: list[str]) -> tuple[list[str], NDArray[np.intp]]:
     index = {cell: i for i, cell in enumerate(dict.fromkeys(text))}
     return list(index), np.fromiter(map(index.__getitem__, text), np.intp, len(text))

@@ -1,6 +1,7 @@
 """From a grid of text to a table: set aside titles, empty rows, totals and footnotes, and say so."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from leiju.columns import fold
 from leiju.files.header import Body, filled, find_header
 from leiju.files.numbers import Numbers, is_gap
-from leiju.files.options import ReadOptions
+from leiju.files.options import FileOptions
 from leiju.files.table import Cells, Table, distinct_names
 from leiju.notes import InputError, Note, count
 
@@ -23,14 +24,14 @@ _STATISTIC = re.compile(
 )
 
 
-def tidy(grid: Cells, options: ReadOptions) -> Table:
-    """Find the header and the data rows of a sheet."""
+def tidy(grid: Cells, options: FileOptions, expected: Sequence[str] = ()) -> Table:
+    """Find the header and the data rows of a sheet. Any `expected` names help to find the header."""
     blank = _blank_rows(grid)
     if blank.all():
         raise InputError("The table is empty.", "表格是空的。")
     head = grid[: int(blank.argmin()) + _HEAD].tolist()
     body = Body(head)
-    header = find_header(head, body, options.header)
+    header = find_header(head, body, options.header, expected)
     notes = [_header_note(header.rows, titles=not blank[: header.rows.start].all())]
     rows = np.flatnonzero(~blank)
     rows = rows[rows >= header.rows.stop]

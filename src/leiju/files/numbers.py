@@ -67,6 +67,17 @@ def shape_of(cell: str) -> Shape | None:
     return _parse(_join([cell]).translate(_NINES))
 
 
+def split_unit(unit: str) -> tuple[float, str]:
+    """Return the size and the name of a column's unit: 万¥ is 10,000 of ¥, and % a hundredth of nothing."""
+    if unit in ("%", "‰"):
+        return 0.01 if unit == "%" else 0.001, ""
+    for multiple, size in _MULTIPLES.items():
+        name = unit.removeprefix(multiple)
+        if name != unit and not name[:1].islower() and name[:1] not in ("米", "克"):  # Not kg, nor 千米.
+            return size, name
+    return 1, unit
+
+
 class Numbers:
     """The cells of one column, examined as numbers."""
 

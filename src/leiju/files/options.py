@@ -5,8 +5,8 @@ from typing import Literal
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadOptions:
-    """How to read a table. Whatever is left unset is worked out from the file.
+class FileOptions:
+    """How to read a file. Whatever is left unset is worked out from the file.
 
     Parameters
     ----------
@@ -26,10 +26,6 @@ class ReadOptions:
         The order of day, month and year in dates such as 01/02/2024.
     missing : str
         Further cell values that mean a gap, between commas.
-    number : str
-        Columns to read as numbers, between commas.
-    category : str
-        Columns to read as categories, between commas.
     """
 
     sheet: str | None = None
@@ -40,5 +36,19 @@ class ReadOptions:
     decimal: Literal["point", "comma"] | None = None
     dates: Literal["dmy", "mdy", "ymd"] | None = None
     missing: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(FileOptions):
+    """How to read a table whose columns are not known beforehand.
+
+    Parameters
+    ----------
+    number : str
+        Columns to read as numbers, between commas.
+    category : str
+        Columns to read as categories, between commas.
+    """
+
     number: str | None = None
     category: str | None = None

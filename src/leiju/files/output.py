@@ -27,14 +27,19 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=@+\-＝＠＋－]")
 _STAMP = b'{\n  "leiju":'
 
 
+def holds_results(folder: Path) -> bool:
+    """Tell whether an earlier job wrote to a folder."""
+    if not (summary := folder / "summary.json").is_file():
+        return False
+    with summary.open("rb") as file:
+        return file.read(len(_STAMP)) == _STAMP
+
+
 def check_folder(folder: Path, names: Sequence[str], sources: Sequence[Path]) -> None:
     """Refuse to write where that would destroy the input or somebody's own files."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f'"{folder}" is a file, not a folder.', f'"{folder}" 是文件，不是文件夹。')
-    summary, ours = folder / "summary.json", False
-    if summary.is_file():
-        with summary.open("rb") as file:
-            ours = file.read(len(_STAMP)) == _STAMP
+    ours = holds_results(folder)
     for path in (folder / name for name in names):
         if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
             raise InputError(

@@ -6,11 +6,12 @@ import os
 import re
 import sys
 import zlib
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 from leiju.files.delimited import open_text, read_delimited
-from leiju.files.options import ReadOptions
+from leiju.files.options import FileOptions
 from leiju.files.records import read_arff, read_json, read_memory, read_npy, read_parquet
 from leiju.files.table import MAX_BYTES, Table, check_size
 from leiju.files.workbook import read_workbook
@@ -19,15 +20,25 @@ from leiju.notes import InputError, Note
 _OTHER_FORMATS = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"SQLite format", b"Rar!", b"7z\xbc", b"\xfd7zXZ")
 
 
-def read_table(source: Any, options: ReadOptions) -> Table:
+def read_table(source: Any, options: FileOptions) -> Table:
     """Read the cells of a table from a path, from "-" for standard input, or from an object in memory."""
-    table = _read_bytes(_load(source), options) if isinstance(source, str | os.PathLike) else read_memory(source)
-    if not len(table.lines) or not table.names:
-        raise InputError("The table has no data rows.", "表格中没有数据行。")
-    return table
+    return open_table(source)(options, ())
 
 
-def _load(source: str | os.PathLike[str]) -> bytes:
+def open_table(source: Any) -> Callable[[FileOptions, Sequence[str]], Table]:
+    """Load a source once, and return a function that reads it, given the options and any names expected in it."""
+    data = load_bytes(source) if isinstance(source, str | os.PathLike) else None
+
+    def read(options: FileOptions, expected: Sequence[str]) -> Table:
+        table = read_memory(source) if data is None else read_bytes(data, options, expected)
+        if not len(table.lines) or not table.names:
+            raise InputError("The table has no data rows.", "表格中没有数据行。")
+        return table
+
+    return read
+
+
+def load_bytes(source: str | os.PathLike[str]) -> bytes:
     try:
         if source == "-":
             data = _read_within_limit(sys.stdin.buffer)
@@ -55,9 +66,9 @@ def _read_within_limit(file: IO[bytes] | gzip.GzipFile) -> bytes:
     return data.getvalue()
 
 
-def _read_bytes(data: bytes, options: ReadOptions) -> Table:
+def read_bytes(data: bytes, options: FileOptions, expected: Sequence[str] = ()) -> Table:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return read_workbook(data, options)
+        return read_workbook(data, options, expected)
     if data.startswith(b"PAR1") and not data[4:5].isalnum() and data[4:5] not in b",;\t":
         return read_parquet(data)
     if data.startswith(b"\x93NUMPY"):
@@ -76,7 +87,7 @@ def _read_bytes(data: bytes, options: ReadOptions) -> Table:
         elif re.search(r"(?im)^@relation\s", start):
             table = read_arff(text)
         else:
-            table = read_delimited(text, options)
+            table = read_delimited(text, options, expected)
     except UnicodeError:
         raise InputError(
             f"The file is not {encoding} text. Give its encoding with --encoding.",

@@ -3,18 +3,19 @@
 import io
 import re
 import zipfile
+from collections.abc import Sequence
 from functools import reduce
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from leiju.columns import fold
 from leiju.files.layout import tidy
-from leiju.files.options import ReadOptions
+from leiju.files.options import FileOptions
 from leiju.files.table import MAX_CELLS, Table, as_text, check_size, pack
 from leiju.notes import InputError, Note, listing
 
 
-def read_workbook(data: bytes, options: ReadOptions) -> Table:
+def read_workbook(data: bytes, options: FileOptions, expected: Sequence[str] = ()) -> Table:
     try:
         if data.startswith(b"PK"):
             _check_archive(data)
@@ -32,7 +33,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Table:
     for (top, left), (bottom, right) in (merges and sheet.merged_cell_ranges) or ():
         if left == right < grid.shape[1] and top < len(grid):  # A cell merged downward belongs to each of its rows.
             grid[top : bottom + 1, left] = grid[top, left]
-    table = tidy(grid, options)
+    table = tidy(grid, options, expected)
     if others := listing((name for name in book.sheet_names if name != sheet.name), 100):
         note = Note(
             f'Read the sheet "{sheet.name}". Not read: {others} (--sheet).',

@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin, clone
 
 import leiju
@@ -17,7 +16,10 @@ from leiju.notes import InputError
 def make_estimator(options: Options, preparation: Preparation) -> Any:
     """Return an unfitted estimator for the trial fits, whose `n_clusters` is yet to be set."""
     method = options.chosen_method
-    given = {name: value for name in ("metric", "init") if (value := getattr(options, name))}
+    given: dict[str, Any] = {"metric": options.distance} if options.distance != "euclidean" else {}
+    given |= {
+        name: value for name, value in {"init": options.init, "m": options.m, "method": options.split}.items() if value
+    }
     estimator = getattr(leiju, method.estimator)(**method.fixed, **given)
     if "random_state" in estimator.get_params():
         estimator.set_params(random_state=options.seed)
@@ -53,13 +55,12 @@ class OnLabels(ClusterMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Points, y: Any = None) -> Self:
-        steps = self.preparation.steps
-        categorical = [j for j, step in enumerate(steps) if isinstance(step, CategoryStep)]
-        columns: list[NDArray[Any]] = [
-            step.decode(X[:, block]) if isinstance(step, CategoryStep) else X[:, block.start]
-            for step, block in zip(steps, self.preparation.blocks, strict=True)
-        ]
+        categorical = self.preparation.categorical
         model = clone(self.estimator).set_params(n_clusters=self.n_clusters, random_state=self.random_state)
-        model.fit(np.column_stack(columns), **({"categorical": categorical} if len(categorical) < len(steps) else {}))
-        self.labels_ = model.labels_
+        model.fit(
+            self.preparation.cells(X),
+            **({} if categorical.all() else {"categorical": np.flatnonzero(categorical).tolist()}),
+        )
+        self.labels_, self.centres_ = model.labels_, model.cluster_centers_.astype(float)
+        self.mismatch_ = float(getattr(model, "gamma", 1))
         return self

@@ -5,6 +5,12 @@ from typing import Any, Literal, NamedTuple
 
 from leiju.notes import Note
 
+METRICS = ("euclidean", "sqeuclidean", "cosine", "manhattan", "chebyshev", "correlation")
+"""The distances that suit prepared columns. Means suit the first three."""
+
+MOST_ASKED, MOST_FOUND = 200, 2_000
+"""The most segments that can be asked for, and that a method may find by itself."""
+
 
 class Method(NamedTuple):
     """An estimator by its public name, and what a job must know of it.
@@ -12,16 +18,18 @@ class Method(NamedTuple):
     `about` tells the report's reader what it does. `settings` are the job's options that go to the estimator, and
     `fixed` the parameters that it always gets. `takes` is "points" for the prepared matrix, or else says which columns
     it wants as labels. `search_rows` is how many rows it can afford to fit for every k, and `most_rows` the
-    limit for a method whose time grows with their square.
+    limit for a method whose time grows with their square. The segments of a method that is not `compact` may have any
+    shape, so their means do not stand for them.
     """
 
     estimator: str
     about: Note
-    settings: tuple[str, ...] = ("init",)
+    settings: tuple[str, ...] = ("k", "init")
     fixed: Mapping[str, Any] = {}
     takes: Literal["points", "categories", "both"] = "points"
     search_rows: int = 20_000
     most_rows: int | None = None
+    compact: bool = True
 
 
 def _linkage(name: str, en: str, zh: str, euclidean: bool = False, most_rows: int | None = 100_000) -> Method:
@@ -29,14 +37,12 @@ def _linkage(name: str, en: str, zh: str, euclidean: bool = False, most_rows: in
         f"A tree was built by {name} linkage: starting from single rows, it keeps joining {en}",
         f"本次使用层次聚类（{name}）：从每行自成一组开始，不断合并{zh}",
     )
-    settings = ("height",) if euclidean else ("height", "metric")
-    return Method("AgglomerativeClustering", about, settings, {"linkage": name}, search_rows=3_000, most_rows=most_rows)
+    settings = ("k", "height") if euclidean else ("k", "height", "metric")
+    compact = name not in ("single", "genie")
+    return Method("AgglomerativeClustering", about, settings, {"linkage": name}, "points", 3_000, most_rows, compact)
 
 
-_SHAPES = Note(
-    "It can follow long or curved groups, which the silhouette and the verdict underrate.",
-    "它能找出细长或弯曲的组，而轮廓系数和结论会低估这类组。",
-)
+_SHAPES = Note("It can follow long or curved groups.", "它能找出细长或弯曲的组。")
 
 
 METHODS = {
@@ -46,7 +52,7 @@ METHODS = {
             "K-means was used: it puts each row with the nearest of k centres, which suits compact groups.",
             "本次使用 k-means：把每一行归入最近的中心，适合各组比较紧凑的数据。",
         ),
-        settings=("init", "metric", "device", "outliers"),
+        settings=("k", "init", "metric", "device", "outliers"),
     ),
     "minibatch": Method(
         "MiniBatchKMeans",
@@ -70,7 +76,7 @@ METHODS = {
             "本次使用 k-medoids：每个中心都是真实的一行，比平均值更不易受极端行的影响。"
             "超过 20,000 行时，在同等大小的样本中寻找中心。",
         ),
-        settings=("init", "metric"),
+        settings=("k", "init", "metric"),
         fixed={"sample_size": 20_000},
         search_rows=3_000,
     ),
@@ -100,7 +106,7 @@ METHODS = {
             "The labels file gives the parts.",
             "本次使用模糊 c-means：每一行按不同程度属于各组，并计入程度最高的一组。各组的隶属度见标签文件。",
         ),
-        settings=("init", "device"),
+        settings=("k", "init", "device", "m"),
         search_rows=5_000,
     ),
     "ward": _linkage("ward", "the two groups that add least scatter.", "使组内差异增加最少的两组。", True, None),
@@ -120,11 +126,62 @@ METHODS = {
     "divisive": Method(
         "DivisiveClustering",
         Note(
-            "A tree was built from the top (DIANA): starting from all rows, it keeps splitting the widest group.",
-            "本次使用分裂式层次聚类（DIANA）：从整体开始，不断拆分跨度最大的一组。",
+            "A tree was built from the top: starting from all rows, it keeps splitting the widest group.",
+            "本次使用分裂式层次聚类：从整体开始，不断拆分跨度最大的一组。",
         ),
-        settings=("height", "metric"),
+        settings=("k", "height", "metric", "split"),
         search_rows=2_000,
         most_rows=100_000,
+    ),
+    "gmm": Method(
+        "GaussianMixture",
+        Note(
+            "A Gaussian mixture was used: each segment is a bell-shaped cloud with its own size and slant, and they "
+            "may overlap. The labels file gives each row's probability for every segment.",
+            "本次使用高斯混合模型：每一组是一团钟形分布的点，大小和方向各不相同，可以互相重叠。"
+            "每一行属于各组的概率见标签文件。",
+        ),
+        settings=("k", "covariance"),
+        search_rows=5_000,
+    ),
+    "dbscan": Method(
+        "DBSCAN",
+        Note(
+            "DBSCAN was used: a segment is a stretch of crowded ground, of any shape, and sparse rows are noise.",
+            "本次使用 DBSCAN：连成一片的密集区域就是一组，形状不限；稀疏处的行记为噪声。",
+        ),
+        settings=("eps", "min_samples", "metric"),
+        compact=False,
+    ),
+    "hdbscan": Method(
+        "HDBSCAN",
+        Note(
+            "HDBSCAN was used: it tries every density and keeps the groups that last longest, so they may differ in "
+            "shape and in density. Rows between them are noise.",
+            "本次使用 HDBSCAN：逐一尝试各种密度，保留存在得最久的组，因此各组的形状和疏密可以不同。"
+            "各组之间的行记为噪声。",
+        ),
+        settings=("min_cluster_size", "min_samples", "metric"),
+        compact=False,
+    ),
+    "meanshift": Method(
+        "MeanShift",
+        Note(
+            "Mean shift was used: the centres are the peaks of the rows' density, and each row joins the nearest.",
+            "本次使用均值漂移：以数据密度的各个峰为中心，每一行归入最近的中心。",
+        ),
+        settings=("bandwidth",),
+        search_rows=2_000,
+    ),
+    "hmm": Method(
+        "GaussianHMM",
+        Note(
+            "A hidden Markov model was used: the rows are steps in time, and each segment is a state that tends to "
+            "last. A row's state depends on its neighbours as well as on its own values.",
+            "本次使用隐马尔可夫模型：各行是按时间排列的一步步记录，每一组是一种会持续一段时间的状态。"
+            "某一行的状态既取决于它自己的取值，也取决于前后的行。",
+        ),
+        settings=("k", "order", "group", "covariance"),
+        search_rows=5_000,
     ),
 }

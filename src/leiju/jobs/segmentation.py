@@ -2,32 +2,38 @@
 
 import os
 import warnings
-from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from leiju.columns import find_columns
+from leiju.describe.drift import Histogram
+from leiju.describe.states import along_time
 from leiju.features.options import FeatureOptions
 from leiju.features.preparation import Preparation, explain, fit_preparation
-from leiju.features.roles import Role, as_labels, assign_roles
-from leiju.files.kinds import read_columns
+from leiju.features.roles import Role
+from leiju.features.sequences import Sequences
+from leiju.features.steps import AngleStep
+from leiju.files.expected import Expected
 from leiju.files.sources import read_table
-from leiju.files.table import Table
+from leiju.files.table import TEXT, Table
+from leiju.jobs.assigning.model import Ordering, Placement, Segment, TableModel, placeable, remembered
+from leiju.jobs.columns import Cast, cast
 from leiju.jobs.findings import Findings
 from leiju.jobs.fitting import Fit, fit_segments
+from leiju.jobs.methods import METHODS
 from leiju.jobs.options import Options
 from leiju.jobs.outcome import as_plain, paths_among
-from leiju.jobs.result import ADDED_COLUMNS, Result, is_added
+from leiju.jobs.result import Result
+from leiju.jobs.searches.search import Task
 from leiju.jobs.settings import language_of
 from leiju.notes import InputError, Language, Note, Progress
-from leiju.report.wording import headline, reasons
+from leiju.report.reasons import reasons
+from leiju.report.wording import headline
 
 
 def cluster(table: Any, *, progress: Progress | None = None, **options: Any) -> Result:
@@ -40,7 +46,7 @@ def cluster(table: Any, *, progress: Progress | None = None, **options: Any) -> 
     progress : callable, optional
         Called as each stage begins, with a note whose `en` and `zh` describe it.
     k : int, optional
-        The number of segments. By default the one with the best silhouette.
+        The number of segments. By default it is chosen from the data, and so is the method.
     columns, ignore : list of str, optional
         The columns to cluster on, or to leave out. Identifiers, constants and free text are left out unasked.
     **options
@@ -50,7 +56,7 @@ def cluster(table: Any, *, progress: Progress | None = None, **options: Any) -> 
     Returns
     -------
     Result
-        With `labels`, `names`, `k`, `verdict`, `summary` and `save(folder)`.
+        With `labels`, `names`, `k`, `verdict`, `summary`, `model` and `save(folder)`.
 
     Raises
     ------
@@ -71,66 +77,77 @@ def cluster(table: Any, *, progress: Progress | None = None, **options: Any) -> 
     cells = read_table(table, settings)
     settings = replace(settings, lang=settings.lang or language_of(cells.names))
     tell(Note("Preparing the columns", "整理各列"))
-    roles = _roles(cells, settings)
-    settings = settings.suited_to(only_categories=all(role.column.kind == "text" for role in roles if role.used))
-    placed = _placeable(roles, settings)
-    kept = [replace(role, column=role.column.take(placed)) for role in roles] if not placed.all() else roles
-    used = [role for role in kept if role.used]
+    parts = cast(cells, settings)
+    asked, settings, lang = settings, parts.options, settings.lang or "en"
+    placed = placeable([role.column for role in parts.used], _gaps(parts), parts.times)
+    if placed.sum() < 3:
+        raise InputError("Fewer than 3 rows have values in the columns in use.", "在所用的列中，有数据的行不足 3 行。")
+    kept = slice(None) if placed.all() else placed
+    used = [replace(role, column=role.column.take(kept)) for role in parts.used]
+    columns, lines = [role.column for role in used], cells.lines[kept]
+    sequences = Sequences.among(placed, parts.times, parts.groups) if settings.method == "hmm" else None
 
     # The matrix products here are small, and their last bits would otherwise depend on the number of threads.
     # A sample with fewer distinct rows than k is no news to the user.
     with threadpool_limits(1, "blas"), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        columns = [role.column for role in used]
-        equal = settings.chosen_method.takes == "categories"  # Such a method counts every mismatch alike.
-        preparation = fit_preparation(used, FeatureOptions(weights="equal") if equal else settings)
-        fit = fit_segments(columns, cells.lines[placed], preparation, settings, tell)
+        preparation = _prepare(used, parts)
+        features = preparation.encode([column.values for column in columns])
+        fit = fit_segments(Task(preparation.project(features), preparation, sequences, lines, settings, tell))
         tell(Note("Describing the segments", "描述各组"))
-        others = [role.column for role in kept if role.describes and not role.used]
-        findings = Findings(fit, preparation, columns, others, cells.lines[placed], settings.lang or "en")
+        others = [role.column.take(kept) for role in parts.roles if role.describes and not role.used]
+        findings = Findings(fit, preparation, features, columns, others, lines, lang)
+        figures = {"tree": None} | fit.search.figures(fit.former)
+        if sequences:
+            ordering = (column and column.take(kept) for column in (parts.times, parts.groups))
+            figures["states"] = along_time(fit.found.labels, *sequences, *ordering)
         path = os.fspath(table) if isinstance(table, str | os.PathLike) else None
-        summary = _summary(path, cells, roles, settings, fit, findings)
+        summary = _summary(path, cells, parts._replace(options=asked), fit, findings, figures)
 
-    aside = np.flatnonzero(placed)[~fit.inside]
-    placed[aside] = False
-
-    def spread(values: NDArray[Any], filler: float) -> NDArray[Any]:
-        full = np.full((len(placed), *values.shape[1:]), filler, values.dtype)
-        full[placed] = values
-        return full
-
-    outliers = spread(findings.outlier, False)
-    outliers[aside] = True
-    per_row = spread(fit.labels, -1), spread(findings.confidence, np.nan), outliers
-    memberships = None if fit.memberships is None else spread(fit.memberships, np.nan)
-    return Result(*per_row, memberships, preparation, cells, summary=summary, sources=paths_among(table))
+    placement = Placement.gather(placed, fit.found, findings.confidence, findings.outlier)
+    more = {name: np.full(len(placed), "", TEXT) for name in fit.search.columns}
+    for name, values in fit.search.columns.items():
+        more[name][placed] = values
+    model = _model(cells, parts, fit, findings, summary)
+    return Result(*placement, cells, model, summary=summary, sources=paths_among(table), _more=more)
 
 
-def _roles(table: Table, options: Options) -> list[Role]:
-    if len(table.lines) < 3:
-        raise InputError("Clustering needs at least 3 data rows.", "聚类至少需要 3 行数据。")
-    if set(ADDED_COLUMNS) <= set(table.names) and not options.columns:  # The labels file of an earlier run.
-        options = replace(options, ignore=",".join([options.ignore or "", *filter(is_added, table.names)]))
-    roles = assign_roles(read_columns(table, options), options, find_columns(options.number, table.names))
-    return (
-        [as_labels(role) if role.used else role for role in roles]
-        if options.chosen_method.takes == "categories"
-        else roles
+def _gaps(parts: Cast) -> str:
+    """Half of a place is no place."""
+    return "skip" if parts.on_globe else parts.options.gaps
+
+
+def _prepare(used: list[Role], parts: Cast) -> Preparation:
+    if parts.on_globe:
+        return Preparation([AngleStep(used[0].column.name, "latitude"), AngleStep(used[1].column.name, "longitude")])
+    equal = parts.options.chosen_method.takes == "categories"  # Such a method counts every mismatch alike.
+    return fit_preparation(used, FeatureOptions(weights="equal") if equal else parts.options)
+
+
+def _model(table: Table, parts: Cast, fit: Fit, findings: Findings, summary: dict[str, Any]) -> TableModel:
+    times, groups, clusters = parts.times, parts.groups, summary["clusters"]
+    return TableModel(
+        method=fit.search.method,
+        lang=findings.lang,
+        reading=remembered(parts.options),
+        header=table.names,
+        columns=parts.expected,
+        ordering=Ordering(Expected.of(times, times, []) if times else None, groups.name if groups else None),
+        gaps=_gaps(parts),
+        preparation=findings.preparation,
+        rule=fit.search.rule,
+        segments=[Segment(c["name"], c["size"], limit) for c, limit in zip(clusters, findings.limits, strict=True)],
+        landmarks=findings.landmarks,
+        rows=summary["rows"],
+        outliers=summary["outliers"],
+        histograms=[Histogram.of(role.column) for role in parts.used],
     )
 
 
-def _placeable(roles: Sequence[Role], options: Options) -> NDArray[np.bool_]:
-    """Mark the rows that have something to cluster on."""
-    present = [~np.isnan(role.column.values) for role in roles if role.used]
-    placed = (np.logical_and if options.gaps == "skip" else np.logical_or).reduce(present)
-    if placed.sum() < 3:
-        raise InputError("Fewer than 3 rows have values in the columns in use.", "在所用的列中，有数据的行不足 3 行。")
-    return placed
-
-
 def _summary(
-    path: str | None, table: Table, roles: Sequence[Role], options: Options, fit: Fit, findings: Findings
+    path: str | None, table: Table, parts: Cast, fit: Fit, findings: Findings, figures: dict[str, Any]
 ) -> dict[str, Any]:
-    choice, lang, preparation = fit.choice, findings.lang, findings.preparation
+    options, lang, preparation = parts.options, findings.lang, findings.preparation
+    noise, explained = np.count_nonzero(fit.found.labels < 0), replace(options, gaps=_gaps(parts))  # type: ignore[arg-type]
     summary = as_plain(
         {
             "leiju": version("leiju"),
@@ -138,42 +155,32 @@ def _summary(
             "lang": lang,
             "rows": len(table.lines),
             "k": len(findings.names),
-            "method": options.method_name,
-            "verdict": fit.verdict.verdict,
+            "method": fit.search.method,
+            "verdict": fit.verdict,
             "headline": None,
             "columns_used": [step.name for step in preparation.steps],
             "clusters": findings.clusters(),
-            "drivers": findings.drivers(),
+            "drivers": findings.drivers,
             "profile": findings.profile(),
             "reasons": None,
-            "choice": {
-                "by": fit.chosen_by,
-                "best": choice.k,
-                "silhouette": fit.silhouette,
-                "sample": None if choice.sample is None else len(choice.sample),
-                "ks": choice.ks,
-                "silhouettes": choice.silhouettes,
-                "sses": choice.sses,
-            },
-            "evidence": {
-                "rows": fit.rows_tested,
-                "measure": fit.verdict.measure,
-                "share": fit.verdict.share,
-                "reference_share": fit.verdict.reference_share,
-            },
-            "tree": fit.tree,
-            "outliers": findings.outlier.sum() + np.sum(~fit.inside),
-            "set_aside": np.sum(~fit.inside),
+            "choice": fit.search.choice | {"silhouette": fit.silhouette},
+            "evidence": fit.evidence._asdict(),
+            **figures,
+            "outliers": findings.outlier.sum() + noise,
+            "set_aside": noise,
+            "noise_share": noise / len(fit.found.labels),
             "unusual": findings.unusual(),
             "reading": [note.say(lang) for note in table.notes],
-            "columns": [_treatment(role, preparation, options, lang) for role in roles],
-            "components": None if preparation.components is None else preparation.components.shape[1],
+            "columns": [_treatment(role, preparation, explained, lang) for role in parts.roles],
+            "components": None if preparation.components is None else preparation.width,
+            "places": parts.on_globe,
             "seed": options.seed,
             "command": options.command("cluster", "leiju.cluster", [path] if path else []),
             "map": findings.map(options.seed),
         }
     )
-    return summary | {"headline": headline(summary), "reasons": reasons(summary, options.chosen_method.about)}
+    about = None if fit.search.choice["by"] == "auto" else METHODS[fit.search.method].about
+    return summary | {"headline": headline(summary), "reasons": reasons(summary, about)}
 
 
 def _treatment(role: Role, preparation: Preparation, options: Options, lang: Language) -> dict[str, Any]:

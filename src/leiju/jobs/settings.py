@@ -13,18 +13,9 @@ Format = Literal["csv", "xlsx", "parquet"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunOptions:
-    """Settings that every job shares. A job's own settings extend these.
+class Settings:
+    """What a job is asked to do. Each job extends this."""
 
-    Parameters
-    ----------
-    seed : int
-        Fixes every random choice.
-    lang : {"en", "zh"}
-        The language of the report. By default Chinese if the input is.
-    """
-
-    seed: int = 0
     lang: Language | None = None
 
     @classmethod
@@ -44,12 +35,8 @@ class RunOptions:
     def __post_init__(self) -> None:
         for field in fields(self):
             literals = [kind for kind in (field.type, *get_args(field.type)) if get_origin(kind) is Literal]
-            if literals and getattr(self, field.name) != field.default:
+            if literals and float not in get_args(field.type) and getattr(self, field.name) != field.default:
                 check_choice(field.name, getattr(self, field.name), get_args(literals[0]))
-        if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**32):
-            raise InputError(
-                "--seed must be a whole number from 0 to 2^32 - 1.", "--seed 必须是 0 到 2^32 - 1 之间的整数。"
-            )
 
     def command(self, job: str, function: str, paths: Sequence[str]) -> str:
         """Write the command that repeats a run with these settings, or without `paths` the call of the function."""
@@ -63,6 +50,28 @@ class RunOptions:
                 flag(name) + ("" if value is True else f"{'=' if text.startswith('-') else ' '}{_quote(text)}")
             )
         return " ".join(words)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(Settings):
+    """The settings of a job that makes random choices.
+
+    Parameters
+    ----------
+    lang : {"en", "zh"}
+        The language of the report. By default Chinese if the input is.
+    seed : int
+        Fixes every random choice.
+    """
+
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**32):
+            raise InputError(
+                "--seed must be a whole number from 0 to 2^32 - 1.", "--seed 必须是 0 到 2^32 - 1 之间的整数。"
+            )
 
 
 def flag(name: str) -> str:

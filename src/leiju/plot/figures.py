@@ -1,6 +1,7 @@
 """Each figure as a plain Plotly specification, drawn from a job's summary alone."""
 
 import html
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -26,11 +27,14 @@ _COLOURS = [
 _SYMBOLS = ["circle", "square", "triangle-up"]
 _INK, _GRID = "#1f2733", "#e8ebf0"
 _AXES: dict[str, Spec] = {"log": {"type": "log", "dtick": "D2"}, "date": {"type": "date"}, "strip": {"dtick": 1}}
+_NOISE = "#aab1bc"
+MOST_SHOWN = 50
+"""How many segments have a card, a disc on the map and a column in the heat map."""
 _MOST_BARS, _MOST_PROFILES = 12, 24
 
 
 def colour(cluster: int) -> str:
-    return _COLOURS[cluster % len(_COLOURS)]
+    return _COLOURS[cluster % len(_COLOURS)] if cluster >= 0 else _NOISE
 
 
 def plain(text: str, most: int = 80) -> str:
@@ -68,37 +72,46 @@ def centre_marks(x: list[Any], y: list[Any]) -> Spec:
 
 def scatter(summary: Summary) -> Spec:
     chart, lang, names = summary["map"], summary["lang"], [plain(c["name"]) for c in summary["clusters"]]
-    x, y = ({key: _on_axis(axis, axis[key]) for key in ("values", "centres")} for axis in chart["axes"])
+    x, y = ({key: on_axis(axis, axis[key]) for key in ("values", "centres")} for axis in chart["axes"])
+    labels, border, few = chart["clusters"], set(chart["border"]), len(chart["rows"]) < 600
+    groups = {cluster: f"{cluster} · {name}" for cluster, name in enumerate(names[:MOST_SHOWN])}
+    groups |= {MOST_SHOWN: Note("Smaller segments", "较小的组").say(lang)} if len(names) > MOST_SHOWN else {}
+    groups |= {-1: Note("Noise", "噪声").say(lang)} if -1 in labels else {}
     traces: list[Spec] = []
-    for cluster, name in enumerate(names):
-        members = [i for i, label in enumerate(chart["clusters"]) if label == cluster]
+    for cluster, name in groups.items():
+        members = [i for i, label in enumerate(labels) if min(label, MOST_SHOWN) == cluster]
+        symbol = _SYMBOLS[cluster // len(_COLOURS) % len(_SYMBOLS)] if 0 <= cluster < MOST_SHOWN else "circle"
         traces.append(
             {
                 "type": "scatter",
                 "mode": "markers",
-                "name": f"{cluster} · {name}",
+                "name": name,
                 "x": [x["values"][i] for i in members],
                 "y": [y["values"][i] for i in members],
                 "customdata": [chart["rows"][i] for i in members],
                 "hovertemplate": Note("Row %{customdata}", "第 %{customdata} 行").say(lang)
                 + "<br>%{x}, %{y}<extra>%{fullData.name}</extra>",
                 "marker": {
-                    "color": colour(cluster),
-                    "symbol": _SYMBOLS[cluster // len(_COLOURS) % len(_SYMBOLS)],
-                    "size": 8 if len(chart["rows"]) < 600 else 5,
-                    "opacity": 0.7 if len(chart["rows"]) < 600 else 0.5,
+                    "color": [colour(labels[i]) for i in members] if cluster == MOST_SHOWN else colour(cluster),
+                    "symbol": [symbol + "-open" * (i in border) for i in members] if border else symbol,
+                    "size": (8 if few else 5) - 2 * (cluster < 0),
+                    "opacity": 0.7 if few or cluster < 0 else 0.5,
                 },
+                "zorder": -1 if cluster < 0 else 0,
             }
         )
-    traces.append(centre_marks(x["centres"], y["centres"]) | {"showlegend": False})
+    traces.append(centre_marks(x["centres"][:MOST_SHOWN], y["centres"][:MOST_SHOWN]) | {"showlegend": False})
     axes = [
         {"title": {"text": plain(axis["title"]), "standoff": 8}, "hoverformat": ""} | _AXES.get(axis["kind"], {})
         for axis in chart["axes"]
     ]
+    if chart["axes"][1]["kind"] == "latitude":  # A degree of longitude shrinks toward the poles.
+        middle = (min(chart["axes"][1]["values"]) + max(chart["axes"][1]["values"])) / 2
+        axes[1] |= {"scaleanchor": "x", "scaleratio": 1 / max(math.cos(math.radians(middle)), 0.2)}
     return {"data": traces, "layout": layout(440, *axes, showlegend=True, hoverlabel={"namelength": -1})}
 
 
-def _on_axis(axis: Summary, values: list[float | None]) -> list[float | None]:
+def on_axis(axis: Summary, values: list[float | None]) -> list[float | None]:
     """Plotly counts dates in milliseconds."""
     return [value and value * 86_400_000 for value in values] if axis["kind"] == "date" else values
 
@@ -174,6 +187,7 @@ def curve(summary: Summary, measure: str) -> Spec:
     titles = {
         "silhouettes": Note("Silhouette (higher is better)", "轮廓系数（越高越好）"),
         "sses": Note("Sum of squared errors", "误差平方和"),
+        "bics": Note("BIC (lower is better)", "BIC（越低越好）"),
     }
     trace = {
         "type": "scatter",

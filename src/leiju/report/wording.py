@@ -4,6 +4,8 @@ from leiju.describe.stability import SHAKY, STEADY
 from leiju.notes import Note, count
 from leiju.plot.figures import Summary
 
+_MOST_NAMED = 6
+
 
 def headline(summary: Summary) -> list[str]:
     """Give the verdict and the segments in a few plain sentences."""
@@ -20,6 +22,16 @@ def headline(summary: Summary) -> list[str]:
             f"{rows:,} 行数据中没有发现天然的分组。这 {k} 组只是对一个整体的切分，可供参考，换一种切法也同样合理。",
         ),
     }[summary["verdict"]]
+    if k == 1:
+        verdict = Note(
+            f"The {rows:,} rows form one body: no separate groups were found.",
+            f"{rows:,} 行数据连成一片，没有发现彼此分开的组。",
+        )
+        advice = Note(
+            "The settings below may part it; --method kmeans will slice it.",
+            "可调整下述参数再试，或用 --method kmeans 切分。",
+        )
+        return [sentence.say(lang) for sentence in [verdict, advice, *unlabelled(summary)]]
     first, leaders = clusters[0], [row["column"] for row in summary["drivers"][:3] if row["share"] >= 0.02]
     sentences = [
         verdict,
@@ -28,103 +40,42 @@ def headline(summary: Summary) -> list[str]:
             f"最大的一组是“{first['name']}”，占 {first['share']:.0%}。",
         ),
     ]
-    if leaders:
+    if leaders and not summary["places"]:
         sentences.append(
             Note(f"They differ most in {_series(leaders)}.", f"各组的差别主要在于：{'、'.join(leaders)}。")
         )
-    if shaky := [str(c["cluster"]) for c in clusters if (c["stability"] or 0) < SHAKY]:
+    shaky = [str(c["cluster"]) for c in clusters if (c["stability"] or 0) < SHAKY]
+    if len(shaky) > _MOST_NAMED:
+        en = f"{len(shaky)} of the segments are unstable, or too small to test, and may not appear in another sample."
+        sentences.append(Note(en, f"其中 {len(shaky)} 组不稳定或小得无法检验，换一批数据未必还会出现。"))
+    elif shaky:
         sentences.append(
             Note(
                 f"Segment{'s' * (len(shaky) > 1)} {_series(shaky)} may not appear in another sample.",
                 f"第 {'、'.join(shaky)} 组不稳定，换一批数据未必还会出现。",
             )
         )
-    if aside := summary["set_aside"]:
-        sentences.append(
-            Note(f"Set aside as outliers: {count(aside, 'row')}.", f"另有 {aside:,} 行属于异常值，未计入任何一组。")
-        )
-    if left := rows - aside - sum(c["size"] for c in clusters):
-        sentences.append(
-            Note(
-                f"{count(left, 'row')} could not be placed, for lack of values.",
-                f"另有 {left:,} 行因缺少数据而未分组。",
-            )
-        )
-    return [sentence.say(lang) for sentence in sentences]
+    return [sentence.say(lang) for sentence in sentences + unlabelled(summary)]
 
 
-def reasons(summary: Summary, method: Note) -> list[str]:
-    """Explain the method, the number of segments and the verdict."""
-    choice, evidence, k = summary["choice"], summary["evidence"], summary["k"]
-    low, high, best = choice["ks"][0], choice["ks"][-1], choice["best"]
-    tried = Note(
-        f"Of {low} to {high} segments, {best} have the highest silhouette",
-        f"从 {low} 组到 {high} 组逐一尝试，分成 {best} 组时轮廓系数最高",
-    )
-    but = {
-        "silhouette": Note(".", "。"),
-        "user": Note(f"; you asked for {k}.", f"；您指定的组数是 {k}。"),
-        "strays": Note(
-            f", but a segment there is only a few outliers, so {k} were taken.",
-            f"，但其中有的组只是个别异常值，因此取 {k} 组。",
-        ),
-        "clearer": Note(
-            f", but {k} stand more clearly apart, so {k} were taken.",
-            f"，但分成 {k} 组时界限更分明，因此取 {k} 组。",
-        ),
-        "slicing": Note(
-            f", but they are not natural groups, so {k} were taken: the best of the small numbers.",
-            f"，但那并不是天然的分组，因此在较小的组数中取最优的 {k} 组。",
-        ),
-    }[choice["by"]]
-    parts = [Note(tried.en + but.en, tried.zh + but.zh)]
-    if (score := choice["silhouette"]) is not None:
-        parts.append(
+def unlabelled(summary: Summary) -> list[Note]:
+    """Account for the rows that are in no segment."""
+    rows, aside, notes = summary["rows"], summary["set_aside"], []
+    if aside:
+        share = f"{aside / rows:.1%}" if aside < rows / 10 else f"{aside / rows:.0%}"
+        notes.append(
             Note(
-                f"The silhouette says how much nearer rows are to their own segment than to the next, from -1 to 1: "
-                f"here it is {score:.2f}.",
-                f"轮廓系数衡量每一行离本组比离邻组近多少，取值在 -1 到 1 之间，本次为 {score:.2f}。",
+                f"In no segment, as noise or outliers: {count(aside, 'row')} ({share}), with the cluster -1.",
+                f"另有 {aside:,} 行（{share}）属于噪声或异常值，未计入任何一组，组号记为 -1。",
             )
         )
-    if sample := choice["sample"]:
-        parts.append(
-            Note(
-                f"The silhouettes rest on a random {sample:,} rows; the segments were then fitted to all rows.",
-                f"轮廓系数基于随机抽取的 {sample:,} 行，最终的分组使用全部数据。",
-            )
+    if left := rows - aside - sum(c["size"] for c in summary["clusters"]):
+        en, zh = (
+            f"{count(left, 'row')} could not be placed, for lack of values.",
+            f"另有 {left:,} 行因缺少数据而未分组。",
         )
-    share, reference, rows = evidence["share"], evidence["reference_share"], evidence["rows"]
-    ending = {
-        "clear": Note("So the segments stand well apart.", "可见各组之间界限分明。"),
-        "weak": Note(
-            "That is more than chance, but no firm division.",
-            "这并非偶然，但界限还不够分明。",
-        ),
-        "none": Note("The difference is too small to count.", "两者的差别不足以说明存在分组。"),
-    }[summary["verdict"]]
-    test = Note(
-        f"In a test on {rows:,} rows, {share:.0%} lay near a border between segments, against {reference:.0%} in "
-        f"simulated tables with like columns and correlations but no groups. {ending.en}",
-        f"对 {rows:,} 行做检验：{share:.0%} 的行靠近组间边界；而在各列分布和相关性相仿、但没有分组的模拟数据中，"
-        f"这一比例为 {reference:.0%}。{ending.zh}",
-    )
-    if evidence["measure"] == "scatter":
-        test = Note(
-            f"In a test on {rows:,} rows, the segments left {share:.0%} of the variation unexplained, against "
-            f"{reference:.0%} when each column was shuffled. {ending.en}",
-            f"对 {rows:,} 行做检验：分组后仍有 {share:.0%} 的差异未被解释；把各列分别打乱后，"
-            f"这一比例为 {reference:.0%}。{ending.zh}",
-        )
-    lang = summary["lang"]
-    paragraphs = [
-        method.say(lang),
-        ("" if lang == "zh" else " ").join(part.say(lang) for part in parts),
-        test.say(lang),
-    ]
-    if pca := summary["components"]:
-        note = Note(f"The rows were clustered on {count(pca, 'principal component')}.", f"聚类基于 {pca} 个主成分。")
-        paragraphs.append(note.say(lang))
-    return paragraphs
+        notes.append(Note(en, zh))
+    return notes
 
 
 def steadiness(stability: float | None) -> Note:

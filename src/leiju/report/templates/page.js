@@ -23,7 +23,7 @@ document.querySelectorAll(".legend button").forEach((button, trace) => {
 // Charts do not follow the paper's width by themselves.
 function setWidths(page) {
   for (const id of Object.keys(charts)) {
-    const half = document.getElementById(id).parentElement.classList.contains("pair");
+    const half = document.getElementById(id).parentElement.matches(".pair:has(> :nth-child(2))");
     Plotly.relayout(id, { width: page && (half ? page / 2 - 8 : page), height: charts[id].layout.height });
   }
 }

@@ -1,0 +1,1 @@
+"""How each family of methods finds its segments, and chooses whatever setting was left open."""
