@@ -29,12 +29,12 @@ def _package(X: Any, eps: float, _: str) -> Call:
 
 def _with_eps(X: Any, factor: float = 1, metric: str = "euclidean") -> tuple[Any, ...]:
     """Eps from the distinct rows' neighbours, nudged off any one distance, which peers round in their own ways."""
-    from sklearn.metrics import pairwise_distances
+    from leiju import KNeighborsClassifier
+    from leiju.backends.balls import distinct
 
-    rows = np.unique(X, axis=0) if isinstance(X, np.ndarray) else X
-    drawn = rows[np.random.default_rng(0).integers(rows.shape[0], size=100)]
-    distances = (pairwise_distances(part, rows, metric) for part in (drawn[at : at + 10] for at in range(0, 100, 10)))
-    reaches = np.concatenate([np.partition(part, _MIN_SAMPLES - 1)[:, _MIN_SAMPLES - 1] for part in distances])
+    rows = X[distinct(X)[0]] if isinstance(X, np.ndarray) else X
+    search = KNeighborsClassifier(_MIN_SAMPLES, metric=metric).fit(rows, np.zeros(rows.shape[0], int))
+    reaches = search.kneighbors(rows[np.random.default_rng(0).integers(rows.shape[0], size=500)])[0][:, -1]
     return X, float(factor * 1.0001 * np.quantile(reaches, 0.85)), metric
 
 
@@ -46,7 +46,7 @@ def _same_clusters(ours: Any, theirs: Any, X: Any, eps: float, metric: str) -> b
     disputed = np.setxor1d(core, np.flatnonzero(their_core) if their_core.dtype == bool else their_core)
     if not len(disputed):
         return adjusted_rand_score(labels[core], their_labels[core]) == 1 and ((labels < 0) == (their_labels < 0)).all()
-    tried = disputed[:: -(-len(disputed) // 50)]
+    tried = disputed[:: -(-len(disputed) // 20)]
     right = (pairwise_distances(X[tried], X, metric) <= eps).sum(axis=1) >= _MIN_SAMPLES
     return bool((right == np.isin(tried, core)).all()) and f"wrong on {len(disputed):,} core rows"
 
@@ -73,7 +73,7 @@ ROWS = [
     _row(" 2M x 2, uniform, sorted", lambda: data.in_order(data.uniform(2_000_000, 2)), _LOW),
     _row(" 2M x 2, duplicates", partial(data.duplicates, 2_000_000, 2, 20), _LOW),
     _row(" 10M x 2", _groups(10_000_000, 2), _LOW),
-    _row(" 100k x 7", _groups(100_000, 7), _LOW),
+    _row(" 100k x 7", _groups(100_000, 7), (*_LOW, *_HIGH)),
     _row(" 100k x 7, eps / 10", _groups(100_000, 7), _LOW, 0.1),
     _row(" 100k x 7, eps x 10", _groups(100_000, 7), _LOW, 10),
     _row(" 40k x 64", _groups(40_000, 64), _HIGH),

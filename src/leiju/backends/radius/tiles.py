@@ -58,7 +58,8 @@ class RadiusIndex:
         def ask(start: int, stop: int) -> None:
             screen = None if lattice is None else Screen(*known, *Screen.room(rounded.words.shape[1]))
             sources, room = (queries, references, self.tree, screen), (new_panel(queries), Lanes.empty())
-            walk(chosen[start:stop], question, pairs.distance, self.limit, *sources, *room, self.stretch, budget)
+            course = rows is self.rows, self.stretch, budget
+            walk(chosen[start:stop], question, pairs.distance, self.limit, *sources, *room, *course)
 
         boxed = (30 + self.crowd) * 2 ** min(self.rows.shape[1], 20)
         met = min(budget, self.count, _NO_END if self.tree is None else boxed)
@@ -75,7 +76,8 @@ class RadiusIndex:
         budgets = [budget for budget in (512, 4096, 32768) if 4 * self.crowd < budget < self.count / 6]
         for budget in (*budgets, _NO_END):
             self._ask(question, pairs, self.rows, left, budget)
-            left = np.flatnonzero(verdicts == UNDECIDED)
+            if not len(left := np.flatnonzero(verdicts == UNDECIDED)):
+                break
         heavy = np.empty(self.count, bool)
         heavy[self.order] = verdicts == HEAVY
         return heavy
@@ -139,6 +141,8 @@ class TiledNeighbourhoods:
         return self._index(np.ones(self.pairs.references.shape[0], bool)).weigh(self.pairs, weights, needed)
 
     def join_cores(self, core: Flags) -> Numbers:
+        if core.all():
+            return self._index(core).connect(self.pairs)
         sets = np.full(len(core), -1, np.intp)
         if core.any():
             sets[core] = self._index(core).connect(self.pairs)

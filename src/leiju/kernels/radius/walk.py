@@ -49,13 +49,15 @@ def walk(
     screen: Screen | None,
     panel: Any,
     lanes: Lanes,
+    own: bool,
     stretch: int,
     budget: int,
 ) -> None:
     """Answer the chosen queries, a panel at a time. A panel gives up once it has met more than `budget` references.
 
     With a tree, whose rows the references must be, nearer nodes come first, and a node is passed over if its box is
-    beyond the limit of every lane that wants it. Nodes of at most `stretch` rows are not opened but scanned.
+    beyond the limit of every lane that wants it. Nodes of at most `stretch` rows are not opened but scanned. `own`
+    says that the queries are the references.
     """
     stack = scratch(MOST_LEVELS, np.intp)
     for head in range(0, len(chosen), WIDTH):
@@ -76,7 +78,9 @@ def walk(
                 node = load_one(stack, depth)
                 start, stop = load_one(tree.starts, node), load_one(tree.stops, node)
                 needy = wanted(question, lanes, panel.numbers, start, stop)
-                if needy:
+                # A box that holds the panel itself rules out nothing.
+                home = own and start <= panel.numbers[0] and panel.numbers[WIDTH - 1] < stop
+                if needy and not home:
                     needy &= bits(box_keys(distance, tree, node, panel.values) <= load(lanes.limits, 0, WIDTH))
                 if not needy:
                     continue
