@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from leiju.backends.interface import Floats
 from leiju.kernels.gaussians.densities import Diagonal, Full, Gaussians, Tied
 from leiju.kernels.gaussians.estimates import find_constants
-from leiju.kernels.gaussians.moments import Products, Squares
+from leiju.kernels.gaussians.moments import SQUARE, Products, Squares
 from leiju.kernels.gaussians.tile import BLOCK
 from leiju.kernels.memory import aligned
 from leiju.kernels.points import padded
@@ -57,9 +57,12 @@ def part_count(cycles: float) -> int:
 def _product_places(columns: int) -> tuple[NDArray[np.intp], NDArray[np.intp], int]:
     """Where `Products` keeps each column's offset and each pair's product, and how many sums it has in all."""
     block, within = np.divmod(np.arange(columns), BLOCK)
-    starts = 1 + BLOCK * block + BLOCK**2 * (block * (block + 1) // 2)
-    lower = np.tril((starts + BLOCK + BLOCK * within)[:, None] + BLOCK**2 * block + within)
-    return starts + within, np.maximum(lower, lower.T), int(starts[-1] + BLOCK + BLOCK**2 * (block[-1] + 1))
+    starts = SQUARE * (block * (block + 1) // 2)
+    own = (starts + BLOCK + 1 + within * (within + 1) // 2)[:, None] + within
+    lower = np.tril(
+        np.where(block[:, None] == block, own, (starts + BLOCK * within)[:, None] + SQUARE * (block + 1) + within)
+    )
+    return starts + within, np.maximum(lower, lower.T), int(starts[-1] + SQUARE * (block[-1] + 1))
 
 
 class MomentSums:
@@ -80,7 +83,7 @@ class MomentSums:
         sums = self.sums[0] if len(self.sums) == 1 else np.add.reduce(self.sums)
         if self.crossed:
             offsets, products, _ = _product_places(self.columns)
-            return Moments(sums[:, 0].copy(), sums.take(offsets, 1), sums.take(products, 1))
+            return Moments(sums[:, BLOCK].copy(), sums.take(offsets, 1), sums.take(products, 1))
         sums, stop = np.einsum("kjl->kj", sums.reshape(len(sums), -1, LANES64)), 1 + 2 * self.columns
         return Moments(sums[:, 0].copy(), sums[:, 1:stop:2].copy(), sums[:, 2:stop:2, None].copy())
 
@@ -94,6 +97,8 @@ class Workshop:
 
     def run(self, kernel: Callable[..., Any], tasks: Sequence[tuple[int, int]], *args: Any) -> list[Any]:
         """`kernel(start, stop, space, *args)` for each task."""
+        if len(tasks) == 1 and self.free:
+            return [kernel(*tasks[0], self.free[0], *args)]
         return run_spans(self._task, tasks, kernel, args)
 
     def _task(self, start: int, stop: int, kernel: Callable[..., Any], args: tuple[Any, ...]) -> Any:

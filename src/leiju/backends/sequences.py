@@ -14,6 +14,7 @@ from leiju.backends.windows import Windows, cut_windows
 from leiju.kernels.chains.emissions import MISSING, START, Numbers, Posteriors, Readings, Symbols
 from leiju.kernels.chains.logs import Walk, empty_walker, find_paths, sweep_sequences
 from leiju.kernels.chains.scaled import FLOOR, LANES, Pass, empty_lattice, sweep_windows
+from leiju.kernels.chains.upkeep import seams_agree
 from leiju.kernels.gaussians.tile import BLOCK
 from leiju.kernels.points import CHUNK, padded
 from leiju.kernels.threads import spans
@@ -58,13 +59,13 @@ class Sequences:
     def expect(self, chain: Floats, source: Source, cleared: Callable[[], Any], both_ways: bool = True) -> Visits:
         """One forward and backward pass. `cleared` gives the posteriors' sink, with zeros for `parts` parts."""
         floored = chain < FLOOR
-        raised = floored.any()
+        raised = np.count_nonzero(floored)
         if not self.margin:
             self._widen()
         while self.windows is not None:
             task = self._scaled(np.maximum(chain, FLOOR), source, cleared(), self.windows, bool(both_ways or raised))
             flows, fit = self._unpadded(task.flows), sum(task.fits.tolist())
-            if math.isfinite(fit) and not self.windows.hold(task.seams, self.k):
+            if math.isfinite(fit) and not seams_agree(task.seams, self.windows.guessed, self.k):
                 self._widen()
             elif raised and flows[floored].sum() * FLOOR > _MOST_LEAK:
                 break
@@ -125,7 +126,7 @@ class Sequences:
         return wide
 
     def _unpadded(self, parts: Floats) -> Floats:
-        total = np.add.reduce(parts)
+        total = np.add.reduce(parts) if len(parts) > 1 else parts[0]
         total[self.k] = total[-1]
         return total[: self.k + 1, : self.k]
 

@@ -9,13 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leiju.backends.interface import Floats
 from leiju.kernels.chains.emissions import Numbers
 from leiju.kernels.chains.scaled import LANES
 from leiju.kernels.points import padded
 
 _SHORTEST_STRETCH, _MARGINS_A_STRETCH = 512, 6
-_AGREEMENT = 1e-12
 
 
 class Windows(NamedTuple):
@@ -27,15 +25,6 @@ class Windows(NamedTuple):
     """The most rows that a window reads."""
     guessed: Numbers
     """The windows that begin inside a sequence, unless they and the one before read all of it."""
-
-    def hold(self, seams: Floats, k: int) -> bool:
-        """Whether neighbours agree on every state's value, up to a common factor, in the directions given."""
-        if not len(self.guessed):
-            return True
-        (group, lane), (before, left) = np.divmod(self.guessed, LANES), np.divmod(self.guessed - 1, LANES)
-        entries, exits = seams[group, :, 0, :k, lane], seams[before, :, 1, :k, left]
-        entries, exits = entries * exits.sum(2, keepdims=True), exits * entries.sum(2, keepdims=True)
-        return bool((np.abs(entries - exits) <= _AGREEMENT * exits).all())
 
 
 def cut_windows(starts: Numbers, margin: int, parts: int) -> Windows:

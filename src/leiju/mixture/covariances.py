@@ -47,13 +47,9 @@ def estimate(moments: Moments, anchors: Floats, floor: Floats, lift: float) -> E
 def factors_of(covariances: Floats) -> Floats:
     """The inverses of the lower Cholesky factors."""
     count, columns, others = covariances.shape
-    if others == 1:
-        if covariances.min() > 0 and covariances.max() < np.inf:
-            return covariances**-0.5
-    else:
-        factors = np.zeros(covariances.shape)
-        if all(run_spans(find_factors, spans(count, columns**2 * (8 + columns / 8)), covariances, factors)):
-            return factors
+    factors, tasks = np.zeros(covariances.shape), spans(count, columns * others * (8 + others / 8))
+    if all(run_spans(find_factors, tasks, covariances, factors)):
+        return factors
     raise SingularError if np.isfinite(covariances).all() else NotFiniteError
 
 

@@ -92,14 +92,15 @@ def test_a_path_that_falls_far_behind_can_still_win(transitions):
 
 
 @pytest.mark.parametrize("value", [50, 1e4, 1e60])
-def test_an_outlier_does_not_underflow(value):
+def test_an_outlier_neither_underflows_nor_swamps_the_other_steps(either_pass, value):
     X, model = two_states()[0], by_hand(2, 1, implementation="scaling")
-    before = model.predict_proba(X)
+    before, path = model.predict_proba(X), model.predict(X)
     X[40] = value
     total, posteriors = model.score_samples(X)
     assert np.isfinite(total)
     np.testing.assert_allclose(posteriors.sum(1), 1)
     np.testing.assert_allclose(posteriors[100:], before[100:], atol=1e-12)
+    np.testing.assert_array_equal(model.predict(X)[100:], path[100:])
     assert np.isfinite(model.fit(X).score(X))
 
 
@@ -318,3 +319,11 @@ def test_a_forked_child_can_fit():
         finally:
             os._exit(0 if same else 1)
     assert os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.parametrize("level", [-9, 9])
+def test_a_state_that_comes_once_in_a_long_sequence_is_found(level):
+    X, states = two_states(100_000)
+    X, states[50_300:50_500] = X + 12 * states[:, None], 2
+    X[50_300:50_500] = level + two_states(200)[0] % 1
+    assert adjusted_rand_score(GaussianHMM(3, random_state=0).fit(X).predict(X), states) > 0.9999

@@ -13,7 +13,7 @@ from leiju.kernels.memory import gather, load, load_one, store, store_first
 from leiju.kernels.points import CHUNK
 from leiju.kernels.transposing import turned_square
 from leiju.kernels.variants import by_class
-from leiju.kernels.vectors import bits, convert, lane_numbers, maximum, minimum, splat, where
+from leiju.kernels.vectors import bits, convert, lane_numbers, maximum, minimum, splat, sum_lanes, where
 
 Numbers = NDArray[np.int64]
 
@@ -22,6 +22,8 @@ START, MISSING, OUTSIDE = 1, 2, 4
 
 UNSEEN = 2.0**-150
 """A posterior counts as zero below this."""
+
+_OUTLYING = -1e4
 
 
 class Track(NamedTuple):
@@ -101,16 +103,23 @@ def emit(source: Any, track: Track, place: int) -> Any:
 
 
 @inline
-def emit_in_order(source: Any, flags: NDArray[np.uint8], track: Track, first: int, count: int) -> int:
-    """`emit` for `count` rows from `first` on, a tile at most. Return how many places that takes."""
+def emit_in_order(source: Any, flags: NDArray[np.uint8], track: Track, first: int, count: int) -> float:
+    """`emit` for `count` rows from `first` on, a tile at most. An outlier's log likelihoods would swamp all that they
+    are added to, so its greatest is taken off them. Return the sum of what was taken off."""
+    shares, taken = track.tile.shares, 0.0
     for place in range(0, count, STRIP):
         for at in range(place, place + STRIP, CHUNK):
             places = convert(lane_numbers(CHUNK), np.int64) + at
             rows = minimum(places, count - 1) + first
             store(track.rows, at, rows)
             store(track.flags, at, where(places < count, convert(gather(flags, rows), np.int64), OUTSIDE | MISSING))
-        emit(source, track, place)
-    return -(-count // STRIP) * STRIP
+        best = emit(source, track, place)
+        if bits(best < _OUTLYING):
+            best = where(best < _OUTLYING, best, 0.0)
+            taken += sum_lanes(best)
+            for c in range(len(shares)):
+                store(shares, (c, place), load(shares, (c, place), STRIP) - best)
+    return taken
 
 
 @inline

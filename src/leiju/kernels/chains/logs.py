@@ -11,7 +11,7 @@ from leiju.kernels.chains.emissions import START, UNSEEN, Numbers, Track, collec
 from leiju.kernels.compiler import inline, kernel
 from leiju.kernels.exponentials import exp2, log2
 from leiju.kernels.gaussians.passes import LN2
-from leiju.kernels.gaussians.tile import TILE, Floats, empty_tile
+from leiju.kernels.gaussians.tile import STRIP, TILE, Floats, empty_tile
 from leiju.kernels.memory import aligned, gather, load, load_one, store
 from leiju.kernels.points import CHUNK, padded
 from leiju.kernels.vectors import (
@@ -52,8 +52,24 @@ def _likelihoods(shares: Floats, j: int, place: int) -> Any:
 
 
 @inline
+def _ends(flags: NDArray[np.uint8], row: int) -> bool:
+    return row + 1 == len(flags) or load_one(flags, row + 1) & START != 0
+
+
+@inline
+def _level(values: Floats) -> float:
+    """Take the greatest of some logarithms off them all, and return it."""
+    best = -np.inf
+    for j in range(0, len(values), CHUNK):
+        best = max(best, max_lanes(load(values, j, CHUNK)))
+    for j in range(0, len(values), CHUNK):
+        store(values, j, load(values, j, CHUNK) - best)
+    return best
+
+
+@inline
 def _trace_back(scores: Floats, origins: NDArray[Any], flags: NDArray[np.uint8], last: int, states: Numbers) -> float:
-    state = 0
+    state: Any = 0
     for j in range(1, len(scores)):
         state = j if scores[j] > scores[state] else state
     score, states[last] = scores[state], state
@@ -85,7 +101,8 @@ def find_paths(
     for part in range(start, stop):
         for first in range(bounds[part], bounds[part + 1], TILE):
             count = min(bounds[part + 1] - first, TILE)
-            emit_in_order(source, flags, walker.track, first, count)
+            outliers = emit_in_order(source, flags, walker.track, first, count)
+            fits[part] += outliers
             for row in range(first, first + count):
                 now, fresh = row & 1, load_one(flags, row) & START
                 for j in range(0, width, CHUNK):
@@ -97,7 +114,9 @@ def find_paths(
                             origin, best = where(score >= best, i, origin), maximum(score, best)
                         store(origins, (row, j), convert(origin, origins.dtype.type))
                     store(scores, (now, j), best + _likelihoods(shares, j, row - first))
-                if row + 1 == len(flags) or load_one(flags, row + 1) & START:
+                if outliers:  # The state that suits an outlier best may be out of reach.
+                    fits[part] += _level(scores[now])
+                if _ends(flags, row):
                     fits[part] += _trace_back(scores[now], origins, flags, row, states)
 
 
@@ -118,17 +137,13 @@ def _times_chain(values: Floats, k: int, chain: Floats, j: int) -> Any:
 
 
 @inline
-def _normalise(values: Floats) -> float:
-    """Shift logarithms so that their numbers sum to 1, and return the logarithm of the former sum."""
-    best, total = _LOWEST, 0.0
-    for j in range(0, len(values), CHUNK):
-        best = max(best, max_lanes(load(values, j, CHUNK)))
-    for j in range(0, len(values), CHUNK):
-        total += sum_lanes(_exp(load(values, j, CHUNK) - best))
-    shift = best + math.log(total)
-    for j in range(0, len(values), CHUNK):
-        store(values, j, load(values, j, CHUNK) - shift)
-    return shift
+def _exponentiate(logs: Floats, values: Floats) -> float:
+    total = splat(0.0, CHUNK)
+    for j in range(0, len(logs), CHUNK):
+        numbers = _exp(load(logs, j, CHUNK))
+        store(values, j, numbers)
+        total += numbers
+    return sum_lanes(total)
 
 
 class Walk(NamedTuple):
@@ -151,38 +166,40 @@ class Walk(NamedTuple):
 def _step_back(task: Walk, row: int, place: int, shares: Floats, latest: Floats, moves: Floats) -> None:
     """Turn a step's likelihoods into posteriors, given in `latest[0]` the next step's likelihoods times its future."""
     k, width, arrivals, future, posterior = len(shares), latest.shape[1], latest[0], latest[1], latest[2]
-    last = row + 1 == len(task.flags) or task.flags[row + 1] & START != 0
+    last = _ends(task.flags, row)
     for j in range(0, width, CHUNK):
         store(future, j, splat(0.0, CHUNK) if last else _times_chain(arrivals, k, task.reverse, j))
         store(posterior, j, load(future, j, CHUNK) + load(task.forward, (row, j), CHUNK))
-    shift = _normalise(posterior)
+    shift = _level(posterior)
+    scale = 1 / _exponentiate(posterior, posterior)
     for j in range(0, width, CHUNK):
         for i in range(0 if last else k):
             logs = load(arrivals, j, CHUNK) + load(task.chain, (i, j), CHUNK) + (task.forward[row, i] - shift)
-            store(moves, (i, j), load(moves, (i, j), CHUNK) + _exp(logs))
+            store(moves, (i, j), multiply_add(_exp(logs), scale, load(moves, (i, j), CHUNK)))
         store(arrivals, j, load(future, j, CHUNK) - shift + _likelihoods(shares, j, place))
-        store(posterior, j, _exp(load(posterior, j, CHUNK)))
     for j in range(k):
-        shares[j, place] = posterior[j] if posterior[j] > UNSEEN else 0.0
+        shares[j, place] = posterior[j] * scale if posterior[j] > UNSEEN else 0.0
         if task.flags[row] & START:
-            moves[width, j] += posterior[j]
+            moves[width, j] += posterior[j] * scale
 
 
 @inline
-def _walk_forward(source: Any, task: Walk, part: int, track: Track) -> float:
-    shares, width, fit = track.tile.shares, task.chain.shape[1], 0.0
+def _walk_forward(source: Any, task: Walk, part: int, walker: Walker) -> float:
+    shares, width, fit = walker.track.tile.shares, task.chain.shape[1], 0.0
     for first in range(task.bounds[part], task.bounds[part + 1], TILE):
         count = min(task.bounds[part + 1] - first, TILE)
-        emit_in_order(source, task.flags, track, first, count)
+        fit += emit_in_order(source, task.flags, walker.track, first, count)
         for row in range(first, first + count):
             for j in range(0, width, CHUNK):
                 prediction = load(task.chain, (width, j), CHUNK)
                 if not task.flags[row] & START:
                     prediction = _times_chain(task.forward[row - 1], len(shares), task.chain, j)
                 store(task.forward, (row, j), prediction + _likelihoods(shares, j, row - first))
-            fit += _normalise(task.forward[row])
+            fit += _level(task.forward[row])
             if not fit > -np.inf:
                 return -np.inf
+            if _ends(task.flags, row):
+                fit += math.log(_exponentiate(task.forward[row], walker.latest[0]))
     return fit
 
 
@@ -191,10 +208,10 @@ def sweep_sequences(start: int, stop: int, walker: Walker, source: Any, sink: An
     """Go through the sequences of some parts. A part with a sequence that cannot happen gets only minus infinity."""
     shares = walker.track.tile.shares
     for part in range(start, stop):
-        task.fits[part] = _walk_forward(source, task, part, walker.track)
+        task.fits[part] = _walk_forward(source, task, part, walker)
         for end in range(task.bounds[part + 1] if task.fits[part] > -np.inf else 0, task.bounds[part], -TILE):
             first = max(end - TILE, task.bounds[part])
-            places = emit_in_order(source, task.flags, walker.track, first, end - first)
+            emit_in_order(source, task.flags, walker.track, first, end - first)
             for row in range(end - 1, first - 1, -1):
                 _step_back(task, row, row - first, shares, walker.latest, task.moves[part])
-            collect(sink, part, walker.track, 0, places)
+            collect(sink, part, walker.track, 0, -(-(end - first) // STRIP) * STRIP)

@@ -64,10 +64,16 @@ def _invert(lower: Floats) -> None:
 @kernel
 def find_factors(start: int, stop: int, covariances: Floats, factors: Floats) -> bool:
     """Write the inverses of the lower Cholesky factors over zeros. Return whether all were positive definite."""
+    _, width, others = covariances.shape
     for c in range(start, stop):
-        if not _factorise(covariances[c], factors[c]):
-            return False
-        _invert(factors[c])
+        if others > 1:
+            if not _factorise(covariances[c], factors[c]):
+                return False
+            _invert(factors[c])
+        for i in range(width if others == 1 else 0):
+            if not 0 < covariances[c, i, 0] < np.inf:
+                return False
+            factors[c, i, 0] = 1 / math.sqrt(covariances[c, i, 0])
     return True
 
 

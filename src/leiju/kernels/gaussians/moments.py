@@ -14,13 +14,15 @@ from leiju.kernels.variants import by_class
 from leiju.kernels.vector_type import Vector, shuffle
 from leiju.kernels.vectors import convert, halves, lane, lane_numbers, multiply_add, operation, splat, sum_lanes, where
 
+SQUARE = BLOCK * BLOCK
 _PAIR, _WIDE = 2 * LANES64, BLOCK * LANES64
 _GATHERING = 24  # Gathering a value costs as much as multiplying it with so many columns.
 
 
 class Products(NamedTuple):
-    """Sums by (part, component): the weight; then for each block of columns, its weighted offsets from the anchor,
-    and their products with each block up to itself, row by row."""
+    """Sums by (part, component), 16 for each block of columns and each block up to it. With an earlier block, they
+    are the weighted products of offsets from the anchor, row by row. With itself, which comes first, they are the four
+    weighted offsets, the weight, and the lower triangle of the products."""
 
     anchors: Floats
     sums: Floats
@@ -77,47 +79,56 @@ def _list_members(tile: Tile, c: int, first: int, stop: int) -> int:
 
 
 @inline
-def _centre(tile: Tile, anchors: Floats, c: int, column: int, first: int, count: int, listed: bool) -> Any:
-    """Write a block's offsets to its spare row, and the same times the shares to the last. Return the sums of those
-    and of the shares. The rows are the listed members, or else those from `first` on."""
-    a, columns = load_first(anchors, (c, column), anchors.shape[1] - column, BLOCK), tile.columns
-    stride, last = columns.shape[1], len(tile.spare) - 1
-    anchor = joined(
-        splat(lane(a, 0), LANES64), splat(lane(a, 1), LANES64), splat(lane(a, 2), LANES64), splat(lane(a, 3), LANES64)
-    )
-    offsets, weight = splat(0.0, _WIDE), splat(0.0, LANES64)
-    for at in range(0, count, LANES64):
-        if listed:
-            places = load(tile.members, at, LANES64)
-            shares = where(lane_numbers(LANES64) < count - at, gather(tile.shares, places + c * stride), 0.0)
-            places += column * stride
-            values = gather(columns, joined(places, places + stride, places + 2 * stride, places + 3 * stride))
-        else:
-            shares, place = load(tile.shares, (c, first + at), LANES64), column * stride + first + at
-            values = joined(
-                load(columns, place, LANES64),
-                load(columns, place + stride, LANES64),
-                load(columns, place + 2 * stride, LANES64),
-                load(columns, place + 3 * stride, LANES64),
-            )
-        weighted = (values - anchor) * joined(shares, shares, shares, shares)
-        store(tile.spare, (column >> 2, BLOCK * at), values - anchor)
-        store(tile.spare, (last, BLOCK * at), weighted)
-        offsets, weight = offsets + weighted, weight + shares
-    return sum_runs(offsets, LANES64), sum_lanes(weight)
+def _read_block(tile: Tile, c: int, column: int, first: int, at: int, count: int, listed: bool) -> Any:
+    """A vector of shares, and the same rows of four columns: the listed members, or else those from `first` on."""
+    columns, stride = tile.columns, tile.columns.shape[1]
+    if listed:
+        places = load(tile.members, at, LANES64)
+        shares = where(lane_numbers(LANES64) < count - at, gather(tile.shares, places + c * stride), 0.0)
+        places += column * stride
+        x, y = gather(columns, places), gather(columns, places + stride)
+        return shares, x, y, gather(columns, places + 2 * stride), gather(columns, places + 3 * stride)
+    shares, place = load(tile.shares, (c, first + at), LANES64), column * stride + first + at
+    x, y = load(columns, place, LANES64), load(columns, place + stride, LANES64)
+    return shares, x, y, load(columns, place + 2 * stride, LANES64), load(columns, place + 3 * stride, LANES64)
 
 
 @inline
-def _multiply(spare: Floats, block: int, count: int) -> Any:
-    """The 16 sums of products of the weighted block with an unweighted one."""
+def _centre(tile: Tile, anchors: Floats, c: int, column: int, first: int, count: int, listed: bool) -> Any:
+    """A block's 16 sums with itself. For the products with other blocks, its offsets go to its own spare row, and the
+    same times the shares to the last."""
+    later, last = anchors.shape[1] - column - BLOCK, len(tile.spare) - 1
+    anchor = load_first(anchors, (c, column), later + BLOCK, BLOCK)
+    total = sw = sx = sy = sz = ww = xw = xx = yw = yx = yy = zw = zx = zy = zz = splat(0.0, LANES64)
+    for at in range(0, count, LANES64):
+        shares, w, x, y, z = _read_block(tile, c, column, first, at, count, listed)
+        w, x, y, z = w - lane(anchor, 0), x - lane(anchor, 1), y - lane(anchor, 2), z - lane(anchor, 3)
+        p, q, r, s = w * shares, x * shares, y * shares, z * shares
+        if later > 0:
+            store(tile.spare, (column >> 2, BLOCK * at), joined(w, x, y, z))
+        if column:
+            store(tile.spare, (last, BLOCK * at), joined(p, q, r, s))
+        total, sw, sx, sy, sz = total + shares, sw + p, sx + q, sy + r, sz + s
+        ww, xw, xx = multiply_add(p, w, ww), multiply_add(q, w, xw), multiply_add(q, x, xx)
+        yw, yx, yy = multiply_add(r, w, yw), multiply_add(r, x, yx), multiply_add(r, y, yy)
+        zw, zx = multiply_add(s, w, zw), multiply_add(s, x, zx)
+        zy, zz = multiply_add(s, y, zy), multiply_add(s, z, zz)
+    rows = joined(sw, sx, sy, sz), joined(total, ww, xw, xx), joined(yw, yx, yy, zw), joined(zx, zy, zz, zz)
+    return sum_runs(joined(rows[0], rows[1], rows[2], rows[3]), LANES64)
+
+
+@inline
+def _multiply(spare: Floats, block: int, count: int, columns: int) -> Any:
+    """The 16 sums of products of the weighted block, which has so many columns, with an unweighted one."""
     p = q = r = s = splat(0.0, _WIDE)
     last = len(spare) - 1
     for at in range(0, BLOCK * count, _WIDE):
         values = load(spare, (block, at), _WIDE)
         a, b = load(spare, (last, at), LANES64), load(spare, (last, at + LANES64), LANES64)
-        c, d = load(spare, (last, at + 2 * LANES64), LANES64), load(spare, (last, at + 3 * LANES64), LANES64)
         p, q = multiply_add(joined(a, a, a, a), values, p), multiply_add(joined(b, b, b, b), values, q)
-        r, s = multiply_add(joined(c, c, c, c), values, r), multiply_add(joined(d, d, d, d), values, s)
+        if columns > 2:
+            c, d = load(spare, (last, at + 2 * LANES64), LANES64), load(spare, (last, at + 3 * LANES64), LANES64)
+            r, s = multiply_add(joined(c, c, c, c), values, r), multiply_add(joined(d, d, d, d), values, s)
     return sum_runs(joined(p, q, r, s), LANES64)
 
 
@@ -126,20 +137,14 @@ def add_products(totals: Products, part: int, tile: Tile, first: int, stop: int)
     (k, width), sums = totals.anchors.shape, totals.sums
     for c in range(k):
         members = _list_members(tile, c, first, stop) if width > BLOCK else stop - first
-        if not members:
-            continue
         listed = members * (_GATHERING + width) < (stop - first) * (BLOCK + width)
-        count, start = members if listed else stop - first, (part * k + c) * sums.shape[2]
-        at = start + 1
-        for column in range(0, width, BLOCK):
-            offsets, weight = _centre(tile, totals.anchors, c, column, first, count, listed)
-            if not column:
-                sums[part, c, 0] += weight
-            store(sums, at, load(sums, at, BLOCK) + offsets)
-            at += BLOCK
-            for block in range((column >> 2) + 1):
-                store(sums, at, load(sums, at, 16) + _multiply(tile.spare, block, count))
-                at += 16
+        count, at = members if listed else stop - first, (part * k + c) * sums.shape[2]
+        for column in range(0, width if members else 0, BLOCK):
+            store(sums, at, _centre(tile, totals.anchors, c, column, first, count, listed) + load(sums, at, SQUARE))
+            at += SQUARE
+            for block in range(column >> 2):
+                store(sums, at, _multiply(tile.spare, block, count, width - column) + load(sums, at, SQUARE))
+                at += SQUARE
 
 
 @inline

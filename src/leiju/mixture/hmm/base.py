@@ -201,7 +201,8 @@ class HiddenMarkovModel(QuickChecksMixin, BaseEstimator, ABC):
         )
 
     def _learn(self, learner: BaumWelch, model: Model) -> Model:
-        if hasattr(watcher := getattr(self, "monitor_", None), "report"):  # The caller's own, in hmmlearn's form.
+        watcher: Any = getattr(self, "monitor_", None)
+        if hasattr(watcher, "report"):  # The caller's own, in hmmlearn's form.
             watcher._reset()
             run = climb(learner, model, self.n_iter, lambda _: watcher.converged, lambda _, at, __: watcher.report(at))
             return run.parameters

@@ -183,7 +183,7 @@ class GaussianHMM(HiddenMarkovModel):
         return with_gaps(X, lengths, missing, codes is not None)
 
     def _emissions(self, codes: str = "") -> Normals:
-        k, means, covariances = self.n_components, np.empty(0), np.empty(0)
+        k, means, covariances = self.n_components, np.empty((0, 0)), np.empty(0)
         if "m" not in codes:
             means = np.array(self.means_, np.float64, order="C")
             if means.ndim != 2 or len(means) != k or not np.isfinite(means).all():

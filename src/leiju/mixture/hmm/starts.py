@@ -6,27 +6,35 @@ from itertools import islice
 import numpy as np
 
 from leiju.backends.interface import Floats
+from leiju.backends.local.dense import DenseRows
+from leiju.centroid.seeding import plusplus
 from leiju.mixture.em import Climb, climb
 from leiju.mixture.hmm.guesses import Labels, clusters, smoothed, softened
 from leiju.mixture.hmm.steps import BaumWelch, Emitter, Model, Observations, merged
 
-_STRETCHES, _STRETCH = 256, 256
+_STRETCH = 256
+_FEWEST, _MOST, _ODD = 32, 240, 16  # A sample has a quarter of the stretches, within these limits, and some odd ones.
 _ROUNDS = (12, 3), (24, 1), (48, 1)  # So many steps for each guess, and so many guesses go on.
 _SETTLED = 1e-5  # A gain in log likelihood, for each step observed.
 _SWAPS, _SPLITS = 4, 6  # The most states that are moved, and the most places that are tried for each.
 _FEWEST_FOR_SWAPS = 1000  # In fewer steps, a swap would mostly fit their noise.
 
 
-def sample_of(data: Observations) -> Observations:
-    """All steps if they are few; otherwise stretches at even distances, each a sequence or more of its own."""
-    count = len(data.values)
-    if count <= _STRETCHES * _STRETCH:
+def sample_of(data: Observations, random: np.random.RandomState) -> Observations:
+    """All steps if they are few. Otherwise stretches at even distances; and, for the sake of rare states, stretches
+    whose means lie far apart."""
+    firsts = np.arange(0, len(data.values), _STRETCH)
+    if (count := min(max(len(firsts) // 4, _FEWEST), _MOST)) + _ODD >= len(firsts):
         return data
-    firsts = np.arange(_STRETCHES) * (count - _STRETCH) // (_STRETCHES - 1)
-    rows, fresh = (firsts[:, None] + np.arange(_STRETCH)).ravel(), np.zeros(count + 1, np.bool_)
-    fresh[data.lengths.cumsum()] = fresh[firsts] = True
+    sizes = np.diff(firsts, append=len(data.values))
+    means = np.add.reduceat(data.values, firsts).reshape(len(firsts), -1) / sizes[:, None]
+    means = (means - means[0]) / np.maximum(means.std(0), 1e-300)
+    chosen = np.zeros(len(firsts), np.bool_)
+    chosen[np.arange(count) * len(firsts) // count] = chosen[plusplus(DenseRows(means), _ODD, random)] = True
+    rows, fresh = np.flatnonzero(chosen.repeat(sizes)), np.zeros(len(data.values) + 1, np.bool_)
+    fresh[data.lengths.cumsum()] = fresh[firsts[1:][~chosen[:-1]]] = fresh[0] = True
     missing = None if data.missing is None else data.missing[rows]
-    if missing is not None and 100 * missing.sum() > 99 * len(rows):
+    if missing is not None and len(rows) - missing.sum() < _FEWEST_FOR_SWAPS:
         return data
     return Observations(data.values[rows], np.diff(np.flatnonzero(fresh[rows]), append=len(rows)), missing)
 
@@ -82,7 +90,7 @@ def find_start(
     if not set(codes) & set("me") or given.chain.shape[1] == 1:
         return _Race(learner, given, codes, random).model(None)
     data = learner.emitter.data
-    emitter = learner.emitter if (sample := sample_of(data)) is data else open_emitter(sample)
+    emitter = learner.emitter if (sample := sample_of(data, random)) is data else open_emitter(sample)
     # The start is left out: a sample's stretches begin anywhere, and one sequence would settle it for good.
     learnt = "".join(code for code in codes if code in learner.params and code != "s")
     race, features = _Race(BaumWelch(emitter, learner.extra, learnt), given, codes, random), emitter.features(random)

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from leiju.backends.interface import Floats
 from leiju.backends.sequences import Sequences, Source, Visits
 from leiju.kernels.chains.emissions import Numbers
-
-_UNVISITED = 1e-40  # Counts below this come from the scaled pass's floor, or might as well.
+from leiju.kernels.chains.upkeep import normalise_counts
 
 
 class Observations(NamedTuple):
@@ -77,9 +76,8 @@ def check_possible(log_likelihood: float, emitter: Emitter, emissions: Any) -> N
 
 def probabilities(counts: Floats, previous: Floats) -> Floats:
     """Rows that sum to 1. A row with no counts, such as that of a state which was never left, stays as it was."""
-    counts = np.maximum(counts, 0)
-    totals = np.add.reduce(counts, 1, keepdims=True)
-    return np.divide(counts, totals, out=previous.copy(), where=totals > _UNVISITED)
+    normalise_counts(shares := np.array(counts, order="C"), previous)
+    return shares
 
 
 class BaumWelch:

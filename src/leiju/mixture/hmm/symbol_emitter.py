@@ -59,7 +59,7 @@ class SymbolEmitter:
 
     def explain(self, emissions: Floats) -> None:
         symbols = self.data.observed(self.data.values)
-        if (unseen := ~emissions.any(0)[symbols]).any():
+        if (unseen := emissions.sum(0)[symbols] == 0).any():
             raise ValueError(
                 f"X holds the symbol {symbols[unseen.argmax()]}, which the model never saw: no state emits it. "
                 "Mark such steps as missing with NaN, or fit with emissionprob_prior above 1."
@@ -84,5 +84,5 @@ class SymbolEmitter:
         yield clusters(smoothed(features, WIDTH // 3), k, random)
         yield stages(self.data, k)
         while True:  # Each symbol leans to a state of its own.
-            leanings = random.randint(k, size=self.extra.shape[1])[symbols]
+            leanings = random.randint(k, size=self.extra.shape[1:])[symbols]
             yield np.where(random.random_sample(len(symbols)) < 0.7, leanings, random.randint(k, size=len(symbols)))
