@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks import data
@@ -65,11 +66,15 @@ def _alike(ours: Any, theirs: Any, *_: Any) -> bool | str:
     """The peers cut equal heights one by one, which makes more small clusters. Rows that both cluster must agree."""
     both = (ours >= 0) & (theirs >= 0)
     score = adjusted_rand_score(ours[both], theirs[both])
-    return score > 0.7 and f"other ties, ARI {score:.2f}"
+    return score > 0.95 and f"other ties, ARI {score:.2f}"
 
 
-def _near(ours: float, theirs: float, *_: Any) -> bool | str:
-    return abs(ours - theirs) < 0.15 and "other ties"
+def _densest_first(rows: int, columns: int, groups: int) -> tuple[Any, Any]:
+    """In this order, the hdbscan package breaks DBCV's ties as we do."""
+    X, labels = data.labelled_groups(rows, columns, groups)
+    others = (labels[:, None] == labels) & ~np.eye(rows, dtype=bool)
+    order = np.argsort(-(np.where(others, cdist(X, X), np.inf) ** -columns).sum(axis=1))
+    return X[order], labels[order]
 
 
 _RUST = {"leiju": _ours, "hdbscan-rs": _hdbscan_rs}
@@ -88,7 +93,7 @@ ROWS = [
         "100k x 2, min_cluster_size=100, sorted", lambda: data.in_order(data.gaussians(100_000, 2, 20)), _RUST, size=100
     ),
     _row("20k x 16", partial(data.gaussians, 20_000, 16, 20), _FAST),
-    _row("5k x 128", partial(data.gaussians, 5000, 128, 20), _FAST),
+    _row("5k x 128", partial(data.gaussians, 5000, 128, 20), _RUST),
     _row("100k x 3, duplicates", partial(data.duplicates, 100_000, 3, 20), _RUST),
     _row(
         "earthquakes, haversine",
@@ -103,9 +108,8 @@ ROWS = [
     Row("Sweep of eps 300k x 2", lambda: (data.gaussians(300_000, 2, 20),), {"leiju": _our_sweep}),
     Row(
         "DBCV 5k x 16",
-        partial(data.labelled_groups, 5000, 16, 10),
+        partial(_densest_first, 5000, 16, 10),
         {"leiju": _our_dbcv, "hdbscan": _validity_index},
-        agree=_near,
     ),
     Row("DBCV 100k x 3", partial(data.labelled_groups, 100_000, 3, 20), {"leiju": _our_dbcv}),
 ]

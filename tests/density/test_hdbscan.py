@@ -59,7 +59,7 @@ SETTINGS = [
 
 
 @pytest.mark.parametrize(("size", "min_samples", "method", "epsilon", "alpha"), SETTINGS)
-@pytest.mark.parametrize("X", [groups(90), groups(320), groups(310, 30), grid(60), grid(500, 30)], ids=np.shape)
+@pytest.mark.parametrize("X", [groups(90), groups(400), groups(390, 30), grid(60), grid(500, 30)], ids=np.shape)
 def test_it_follows_the_definition(X, size, min_samples, method, epsilon, alpha):
     model = HDBSCAN(size, min_samples, epsilon, alpha=alpha, cluster_selection_method=method).fit(X)
     expected = naive.hdbscan(cdist(X, X), size, min_samples, method, epsilon, alpha)

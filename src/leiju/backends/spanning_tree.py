@@ -11,9 +11,10 @@ from leiju.backends.neighbours import NeighbourIndex, distances_of, lattice_for,
 from leiju.backends.pairs import Pairs, for_kernels
 from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.kdtree import Tree
-from leiju.kernels.memory import read_only
+from leiju.kernels.memory import aligned, read_only
 from leiju.kernels.merging import boruvka
 from leiju.kernels.merging.boruvka import Forest, Nodes
+from leiju.kernels.merging.few_points import span_few
 from leiju.kernels.merging.foreign_screen import Lanes, search_foreign
 from leiju.kernels.merging.prim import grow_tree
 from leiju.kernels.merging.triangle import STEP, Roster, Triangle
@@ -162,6 +163,17 @@ def spanning_tree_by_rank(pairs: Pairs, cores: Floats) -> Edges:
     """The one tree in which ties go to the edge of the lowest ends, unsorted. Cores are keys, and best rising."""
     ends, keys = _grow(cores, _NO_LISTS, _tile_search(pairs, cores))
     return Edges(ends, distances_of(pairs.distance, keys))
+
+
+def spanning_tree_of_few(pairs: Pairs, k: int) -> tuple[Edges, Floats]:
+    """The tree whose cores are the distances to the k-th nearest rows, and those cores. `span_few` limits the sizes."""
+    rows, size = for_kernels(pairs.references), pairs.references.shape[0]
+    width, ends = size + -size % WIDTH, np.empty((size - 1, 2), np.intp)
+    heights = np.empty((2, width))
+    span_few(pairs.distance, new_panel(rows), rows, k, aligned((size, width), np.float64, np.empty), heights, ends)
+    if heights.max() == np.inf:
+        raise ValueError(NO_DISTANCE)
+    return Edges(ends, heights[1, : size - 1]).sorted(), heights[0, :size]
 
 
 def shortest_exits(pairs: Pairs, cores: Floats, groups: Numbers) -> Floats:

@@ -12,11 +12,12 @@ from leiju.kernels.memory import read_only
 from leiju.kernels.merging.condensing import (
     Clusters,
     Nodes,
+    Ratings,
     choose_by_mass,
     climb,
     condense_table,
     find_owners,
-    pass_least_up,
+    rate_rows,
 )
 
 Floats = NDArray[np.float64]
@@ -75,7 +76,7 @@ def condense(tree: Reachability, min_cluster_size: float) -> CondensedTree:
     room = 2 * int(min(size, tree.points.weights.sum() / least + 1))
     clusters = Clusters(np.empty(room, np.intp), *np.empty((5, room)))
     count = condense_table(read_only(tree.table), float(least), nodes, clusters)
-    parents, sizes, births, deaths, stabilities, finest = (values[:count].copy() for values in clusters)
+    parents, sizes, births, deaths, stabilities, finest = Clusters._make(values[:count].copy() for values in clusters)
     peaks, homes = np.where(deaths > 0, deaths, finest / 2), nodes.homes[:size].copy()
     return CondensedTree(parents, sizes, births, deaths, stabilities, peaks, homes, exits[:size].copy(), tree.points)
 
@@ -88,10 +89,10 @@ def no_larger_than(tree: CondensedTree, size: float) -> Flags:
 
 def _in_order(tree: CondensedTree, kept: Numbers, owners: Numbers, marks: Floats | None) -> Numbers:
     """Largest first. The order of the rows decides only between clusters that are alike in every other way."""
-    keys = [tree.deaths[kept], -tree.births[kept], -tree.sizes[kept]]
-    order = np.lexsort(keys)
-    if not np.logical_and.reduce([key[order[1:]] == key[order[:-1]] for key in keys]).any():
-        return kept[order]
+    sizes = -tree.sizes[kept]
+    if len(set(sizes.tolist())) == len(kept):
+        return kept[sizes.argsort()]
+    keys = [tree.deaths[kept], -tree.births[kept], sizes]
     for values in [*([] if marks is None else [marks]), tree.points.rows.astype(np.float64)]:
         least = np.full(len(owners) + 1, np.inf)
         np.fmin.at(least, owners.take(tree.homes), values)
@@ -127,25 +128,21 @@ def select(
     return Selection(clusters, labels[owners], limit)
 
 
-def _membership(tree: CondensedTree, selection: Selection, homes: Numbers, exits: Floats) -> Membership:
+def _membership(tree: CondensedTree, kept: Selection, places: Numbers, homes: Numbers, exits: Floats) -> Membership:
     """The outlier score is GLOSH (Campello, Moulavi, Zimek and Sander 2015)."""
-    labels, summits = selection.labels.take(homes), tree.peaks.copy()
-    pass_least_up(read_only(tree.parents), summits)
-    peaks = np.append(tree.peaks[selection.clusters], 0)
-    labels[exits > min(selection.limit, np.finfo(np.float64).max)] = -1
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):  # `fmax` turns 0 / 0 and inf / inf into 0.
-        strengths, likeness = (np.fmax(tops / exits, 0) for tops in (peaks.take(labels), summits.take(homes)))
-    return Membership(labels, np.minimum(strengths, 1), 1 - np.minimum(likeness, 1))
+    ratings = Ratings(read_only(kept.labels), kept.limit, tree.peaks[kept.clusters], np.array(tree.peaks))
+    found = Membership(np.empty(len(places), np.intp), np.empty(len(places)), np.empty(len(places)))
+    rate_rows(read_only(places), read_only(homes), read_only(exits), read_only(tree.parents), ratings, found)
+    return found
 
 
 def membership(tree: CondensedTree, selection: Selection) -> Membership:
     """Of the rows that the tree was built on. Rows without weight get values that mean nothing."""
-    found = _membership(tree, selection, tree.homes, tree.exits)
-    return Membership._make(values.take(tree.points.places) for values in found)
+    return _membership(tree, selection, tree.points.places, tree.homes, tree.exits)
 
 
 def new_membership(tree: CondensedTree, selection: Selection, attachments: Attachments) -> Membership:
     """Of new rows. Each leaves the tree when it loses its host, or with it."""
     homes, exits = tree.homes[attachments.hosts], np.maximum(attachments.heights, tree.exits[attachments.hosts])
     climb(read_only(tree.parents), read_only(tree.births), exits, homes)
-    return _membership(tree, selection, homes, exits)
+    return _membership(tree, selection, np.arange(len(homes)), homes, exits)

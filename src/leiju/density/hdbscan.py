@@ -251,7 +251,7 @@ class HDBSCAN(MetricMixin, ClusterMixin, BaseEstimator):
 
     def _store_centres(self, X: Any, found: Membership, weights: Floats | None) -> None:
         for name in ("centroids_", "medoids_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if self.store_centers in ("centroid", "both"):
             strengths = found.probabilities if weights is None else found.probabilities * weights
             self.centroids_ = centroids(X, found.labels, strengths, self.n_clusters_)

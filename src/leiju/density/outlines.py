@@ -22,7 +22,7 @@ def sweep_outline(sweep: EpsSweep, eps: float | None = None) -> dict[str, Any]:
     low = sweep.eps[1:step][others[: step - 1]].max(initial=0)
     high = sweep.eps[step:][others[step:]].min(initial=np.inf)
     known = np.append(sweep.eps[1:], marked or sweep.eps[-1] or 1)
-    first = min(known[min(sweep.core_share.searchsorted(0.01), len(known) // 2)], known[-1]) / 1.2
+    first = min(known[min(int(sweep.core_share.searchsorted(0.01)), len(known) // 2)], known[-1]) / 1.2
     last = known.max() * 1.2
     inner = sweep.eps[1:] if len(sweep.eps) <= _STEPS else np.geomspace(first, last, _STEPS)
     radii = np.unique(np.append(inner, [first, last, marked, low, high]).clip(first, last))

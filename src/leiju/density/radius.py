@@ -55,7 +55,7 @@ def _lasting(tree: CondensedTree, spacings: Floats) -> Numbers:
     count, weights = len(tree.parents), tree.points.weights
     births = np.log(tree.births.clip(max=np.finfo(np.float64).max))
     exits = np.log(tree.exits.clip(np.exp(spacings), np.finfo(np.float64).max))
-    stabilities = np.bincount(tree.homes, weights * (births[tree.homes] - exits), count)
+    stabilities = np.bincount(tree.homes, weights * (births[tree.homes] - exits), count).astype(np.float64)
     stabilities += np.bincount(tree.parents[1:], (tree.sizes * (births[tree.parents] - births))[1:], count)
     return select(tree._replace(stabilities=stabilities), allowed=_stands_apart(tree, spacings)).clusters
 
@@ -106,7 +106,7 @@ def _recovered(tree: CondensedTree, spacings: Floats) -> tuple[Floats, Floats, i
     inside = groups >= 0
     weights, heights = weights[inside], heights[inside]
     gains = np.where(heights <= _fences(groups[inside], spacings[inside], weights), weights, -weights)
-    return np.append(heights, tree.births), np.append(gains, -losses), np.count_nonzero(tops == np.arange(len(tops)))
+    return np.append(heights, tree.births), np.append(gains, -losses), len(np.unique(tops[tops >= 0]))
 
 
 def cluster_counts(tree: Reachability, radii: Floats) -> Numbers:

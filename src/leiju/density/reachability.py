@@ -15,20 +15,19 @@ from leiju.backends.distinct import Points, among, distinct_points
 from leiju.backends.neighbourhoods import ROUNDING, Batch, neighbourhoods
 from leiju.backends.neighbours import NeighbourIndex, distances_of, keys_of
 from leiju.backends.pairs import Pairs, distance_matrix
-from leiju.backends.spanning_tree import Edges, spanning_tree, spanning_tree_of
+from leiju.backends.spanning_tree import Edges, spanning_tree, spanning_tree_of_few
 from leiju.hierarchy.table import Table, merge_table
 from leiju.kernels.distances import BOXED
 from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.memory import read_only
+from leiju.kernels.merging.few_points import MOST_RANKED, MOST_ROWS
 from leiju.kernels.merging.tables import hand_down
-from leiju.kernels.merging.triangle import Triangle
 from leiju.kernels.search.shortlist import Neighbours
 
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.intp]
 
 _FEWEST_LISTED, _MOST_LISTED = 7, 10  # So many neighbours settle most of the spanning tree's first rounds.
-_MOST_FOR_MATRIX = 300
 _MOST_KEPT_CALLS = 2500
 
 
@@ -96,12 +95,9 @@ def _edges(pairs: Pairs, keys: Floats, known: Neighbours, index: NeighbourIndex,
     return Edges(ends, np.maximum(lengths / alpha, cores[ends].max(axis=1, initial=0))).sorted()
 
 
-def _by_matrix(pairs: Pairs, points: Points, min_samples: float, borders: bool) -> Reachability:
-    """For a few points of equal weight, where calls cost more than pairs."""
-    matrix, rank = distance_matrix(pairs), math.ceil(min_samples * (1 - ROUNDING) / points.weights[0]) - 1
-    cores = np.partition(matrix, rank)[:, rank].copy()
-    table = merge_table(spanning_tree_of(Triangle.square(matrix), cores))
-    return Reachability(table, cores, points, np.maximum(matrix, cores).min(axis=1) if borders else None)
+def _even_rank(weights: Floats, min_samples: float) -> float:
+    """How many points weigh `min_samples`, if all weigh the same."""
+    return math.ceil(min_samples * (1 - ROUNDING) / weights[0]) if weights.min() == weights.max() else math.inf
 
 
 def reachability(
@@ -111,8 +107,10 @@ def reachability(
     points = distinct_points(pairs, weights)
     check_mass(points.weights, min_samples)
     pairs, size = among(pairs, points.rows), len(points.rows)
-    if size <= _MOST_FOR_MATRIX and alpha == 1 and isinstance(pairs.distance, BOXED) and not np.ptp(points.weights):
-        return _by_matrix(pairs, points, min_samples, borders)
+    few = size <= MOST_ROWS and isinstance(pairs.distance, BOXED) and alpha == 1 and not borders
+    if few and (rank := _even_rank(points.weights, min_samples)) <= MOST_RANKED:
+        edges, cores = spanning_tree_of_few(pairs, int(rank))
+        return Reachability(merge_table(edges), cores, points)
     if pairs.owner is not None and size <= _MOST_KEPT_CALLS:  # A Python metric is too dear to call twice.
         numbers = np.arange(size, dtype=np.float64)[:, None]
         pairs = Pairs(Precomputed(read_only(distance_matrix(pairs))), numbers, numbers)

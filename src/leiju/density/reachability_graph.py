@@ -53,7 +53,7 @@ def missing_distance(params: dict[str, Any] | None) -> float | None:
         raise TypeError(f"The metric 'precomputed' has no parameter {next(iter(others))!r}. It takes: max_distance.")
     if missing is not None and not (isinstance(missing, Real) and float(missing) >= 0):
         raise ValueError(f"max_distance must be a number that is not negative, not {missing!r}.")
-    return missing or None
+    return float(missing) if missing else None
 
 
 def _entries(matrix: Any) -> tuple[Numbers, Numbers, Floats]:

@@ -4,7 +4,7 @@ Merges of equal height that touch count as one merge of many branches, so the or
 branch of its own above its core distance, as a heap of its copies would be.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +41,18 @@ class Clusters(NamedTuple):
     stabilities: Floats
     finest: Floats
     """The least height above zero at which anything happens to the cluster."""
+
+
+class Ratings(NamedTuple):
+    """What rows are measured against."""
+
+    labels: Numbers
+    """For each cluster."""
+    limit: float
+    peaks: Floats
+    """For each label."""
+    summits: Floats
+    """Each cluster's peak, which becomes the least among its descendants."""
 
 
 @inline
@@ -124,10 +136,17 @@ def find_owners(parents: Numbers, yielding: NDArray[np.bool_], chosen: NDArray[n
 
 
 @kernel
-def pass_least_up(parents: Numbers, values: Floats) -> None:
-    """Lower each cluster's value to the least among its descendants."""
+def rate_rows(places: Numbers, homes: Numbers, exits: Floats, parents: Numbers, ratings: Ratings, found: Any) -> None:
+    """Write the label, the probability and the outlier score of the point in each place."""
+    summits = ratings.summits
     for cluster in range(len(parents) - 1, 0, -1):
-        values[parents[cluster]] = min(values[parents[cluster]], values[cluster])
+        summits[parents[cluster]] = min(summits[parents[cluster]], summits[cluster])
+    for row, point in enumerate(places):
+        home, height = homes[point], exits[point]
+        label = load_one(ratings.labels, home) if height <= ratings.limit and height < np.inf else -1
+        found.labels[row] = label
+        found.probabilities[row] = min(load_one(ratings.peaks, label) / height, 1.0) if label >= 0 else 0.0
+        found.outlier_scores[row] = 1 - min(load_one(summits, home) / height, 1.0) if height < np.inf else 1.0
 
 
 @kernel
