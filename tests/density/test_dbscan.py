@@ -71,9 +71,9 @@ def test_new_rows_join_the_nearest_core_row_within_eps(columns):
         np.testing.assert_array_equal(model.predict(rows), expected)
 
 
-@pytest.mark.parametrize("columns", [2, 7, 20])
-def test_many_rows_agree_with_scikit_learn(columns):
-    X = groups(5000, columns)
+@pytest.mark.parametrize(("rows", "columns"), [(5000, 2), (5000, 7), (5000, 20), (5000, 40), (8300, 40)])
+def test_many_rows_agree_with_scikit_learn(rows, columns):
+    X = groups(rows, columns)
     eps = 1.001 * radius(cdist(X[:200], X))
     ours, theirs = (kind(eps, min_samples=6).fit(X) for kind in (DBSCAN, sklearn.cluster.DBSCAN))
     core = theirs.core_sample_indices_

@@ -23,6 +23,9 @@ from leiju.kernels.tiles import WIDTH, new_panel
 from leiju.kernels.union_find import number_sets
 
 _LATTICE_COLUMNS = range(9, 100_000)
+_MOST_NARROW = 24
+_FEWEST_WIDE_FOR_TREE = 8192
+"""Placing a wide row in the tree costs as much as screening it against a few thousand others."""
 _NO_END = 2**62
 
 
@@ -35,14 +38,15 @@ class RadiusIndex:
     def __init__(self, pairs: Pairs, limit: float, indexed: bool) -> None:
         rows, (self.count, columns) = pairs.references, pairs.references.shape
         boxed = indexed and isinstance(rows, np.ndarray) and isinstance(pairs.distance, BOXED)
+        screened = boxed and isinstance(pairs.distance, SQUARES) and columns in _LATTICE_COLUMNS
+        boxed &= not screened or columns <= _MOST_NARROW or self.count >= _FEWEST_WIDE_FOR_TREE
         self.limit, self.tree = limit, build_tree(rows).frozen() if boxed else None
         self.crowd = 0.0
         self.rows = rows if self.tree is None else self.tree.rows
         self.order = np.arange(self.count) if self.tree is None else self.tree.order
-        screened = boxed and isinstance(pairs.distance, SQUARES) and columns in _LATTICE_COLUMNS
         self.lattice = Lattice(self.rows) if screened else None
         # A box costs as much as a screened leaf, and rules out the less the more columns there are.
-        self.stretch = LEAF * (1 if columns < _LATTICE_COLUMNS.start else 4 if columns <= 24 else 16)
+        self.stretch = LEAF * (1 if columns < _LATTICE_COLUMNS.start else 4 if columns <= _MOST_NARROW else 16)
         if self.lattice is not None:
             words = np.pad(self.lattice.words, ((0, -self.count % LEAF), (0, 0)), "edge")
             self.rounded = Rounded(words, self.lattice.loose)
@@ -73,7 +77,7 @@ class RadiusIndex:
         verdicts, left, enough = np.empty(self.count, np.uint8), np.arange(self.count), enough_for(weights, needed)
         question = Weigh(np.empty(0) if weights is None else weights[self.order], needed, enough, verdicts)
         self.crowd = most_met(weights, needed, self.count)
-        budgets = [budget for budget in (512, 4096, 32768) if 4 * self.crowd < budget < self.count / 6]
+        budgets = [budget for budget in (256, 1024, 4096, 32768) if 4 * self.crowd < budget < self.count / 4]
         for budget in (*budgets, _NO_END):
             self._ask(question, pairs, self.rows, left, budget)
             if not len(left := np.flatnonzero(verdicts == UNDECIDED)):

@@ -57,7 +57,7 @@ def walk(
 
     With a tree, whose rows the references must be, nearer nodes come first, and a node is passed over if its box is
     beyond the limit of every lane that wants it. Nodes of at most `stretch` rows are not opened but scanned. `own`
-    says that the queries are the references.
+    says that the queries are the references; without a tree, the scan then starts at the panel and goes round.
     """
     stack = scratch(MOST_LEVELS, np.intp)
     for head in range(0, len(chosen), WIDTH):
@@ -70,10 +70,11 @@ def walk(
         if screen is not None:
             pack_screen(screen, panel.numbers)
             set_floors(screen, load(lanes.limits, 0, WIDTH))
-        stack[0], depth, met = 0, 1, 0
+        stack[0], depth, met = 0, 2 if tree is None else 1, 0
         while depth and met <= budget:
             depth -= 1
-            start, stop, needy = 0, references.shape[0], -1
+            split, needy = panel.numbers[0] // LEAF * LEAF * own, -1
+            start, stop = (split, references.shape[0]) if depth else (0, split)
             if tree is not None:
                 node = load_one(stack, depth)
                 start, stop = load_one(tree.starts, node), load_one(tree.stops, node)
