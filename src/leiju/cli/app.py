@@ -9,6 +9,7 @@ from cyclopts import App, CycloptsError, Parameter
 from leiju.cli.assign import assign
 from leiju.cli.cluster import cluster
 from leiju.cli.compile import compile_ahead
+from leiju.cli.places import places
 from leiju.cli.terminal import Terminal
 from leiju.cli.text import text
 from leiju.notes import Note
@@ -24,6 +25,7 @@ app = App(
 app.command(cluster)
 app.command(assign)
 app.command(text)
+app.command(places)
 app.command(compile_ahead, name="compile")
 
 

@@ -1,0 +1,1 @@
+"""From GPS fixes to stays, places, trips, routes and habits."""

@@ -1,0 +1,1 @@
+"""GPS fixes from tables, GPX and PLT files."""

@@ -1,0 +1,1 @@
+"""Where vehicles stop, and which routes they repeat."""
