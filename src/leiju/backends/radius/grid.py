@@ -20,13 +20,9 @@ class GridNeighbourhoods:
 
     def __init__(self, pairs: Pairs, limit: float, grid: Grid) -> None:
         self.pairs, self.limit, self.grid = pairs, limit, grid
-        self.tasks = self._share_cells(0)
-
-    def _share_cells(self, met: float) -> list[tuple[int, int]]:
-        """Spans of cells with about as many rows each, given how many others a row meets."""
-        rows = spans(len(self.grid.order), 30 * len(self.grid.strips) + met)
-        cuts = self.grid.starts.searchsorted(np.array([0] + [stop for _, stop in rows], np.int32))
-        return list(pairwise(np.unique(cuts).tolist()))
+        self.cycles = 30 * len(grid.strips)
+        cuts = np.array([0] + [stop for _, stop in spans(len(grid.order), self.cycles)], np.int32)
+        self.tasks = list(pairwise(np.unique(grid.starts.searchsorted(cuts)).tolist()))
 
     def _sweep(self, sweep: Callable[..., Any], *args: Any) -> list[Any]:
         def run(start: int, stop: int) -> Any:
@@ -40,12 +36,15 @@ class GridNeighbourhoods:
         return placed, parents
 
     def find_cores(self, weights: Floats | None, needed: float) -> Flags:
-        core, placed = (
-            np.empty(len(self.grid.order), bool),
-            np.empty(0) if weights is None else weights[self.grid.order],
-        )
-        self.tasks = self._share_cells(most_met(weights, needed, len(core)))
-        self._sweep(mark_cores, placed, needed, enough_for(weights, needed), core)
+        """These tasks are spans of rows, not of cells, since one crowded cell can take long."""
+        grid, enough, core = self.grid, enough_for(weights, needed), np.empty(len(self.grid.order), bool)
+        placed = np.empty(0) if weights is None else weights[grid.order]
+
+        def mark(start: int, stop: int) -> None:
+            cell = int(grid.starts.searchsorted(np.int32(start), "right")) - 1
+            mark_cores(start, stop, cell, cursors_at(grid, cell), grid, self.limit, placed, needed, enough, core)
+
+        run_spans(mark, spans(len(core), self.cycles + most_met(weights, needed, len(core))))
         return core
 
     def join_cores(self, core: Flags) -> Numbers:

@@ -54,6 +54,7 @@ def _weight(weights: NDArray[np.float64], first: int, chosen: int) -> float:
 def mark_cores(
     start: int,
     stop: int,
+    cell: int,
     cursors: Numbers,
     grid: Grid,
     limit: float,
@@ -62,15 +63,15 @@ def mark_cores(
     enough: float,
     out: Any,
 ) -> None:
-    """For the rows of some cells, by their original numbers: whether their neighbours weigh what is `needed`.
+    """Mark by original number the rows of a span, which starts in `cell`, whose neighbours weigh what is `needed`.
 
     No total falls again once it is `enough`, and a cell that weighs as much needs no distance at all.
     """
-    for cell in range(start, stop):
+    while load_one(grid.starts, cell) < stop:
         head, tail, own = load_one(grid.starts, cell), load_one(grid.starts, cell + 1), 0.0
         for first in range(head, tail, STEP):
             own += _weight(weights, first, _before(tail, first))
-        for row in range(head, tail):
+        for row in range(max(head, start), min(tail, stop)):
             total, strip = own if own >= enough else 0.0, 0
             while total < enough and strip < len(grid.strips):
                 low, high = find_strip(grid, cell, strip, cursors)
@@ -81,6 +82,7 @@ def mark_cores(
                     if first >= last or total >= enough:
                         break
             out[load_one(grid.order, row)] = total >= needed
+        cell += 1
 
 
 @kernel
