@@ -4,7 +4,8 @@ The distance from a row to a centre is the squared distance between their number
 category that differs. A centre is a row of float64: its numbers, then the codes of its categories.
 """
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -13,9 +14,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from leiju.backends.interface import Floats, Tally
-from leiju.backends.local.centres import refilled
+from leiju.backends.local.centres import refilled, rows_at
 from leiju.kernels.categories.cells import TILE, Cells, write_codes
-from leiju.kernels.categories.frequencies import add_densities, count_levels, dense_and_far
+from leiju.kernels.categories.frequencies import count_levels
 from leiju.kernels.categories.sweeps import Books, add_losses, measure, move_centres, sweep
 from leiju.kernels.memory import aligned, read_only
 from leiju.kernels.packed_rows import in_panels
@@ -40,6 +41,17 @@ class Nearest(NamedTuple):
 
     labels: NDArray[np.int32]
     distances: Floats
+
+
+class Totals(NamedTuple):
+    """What an assignment came to, in sums that add up over rows. The first two are as in `Books`."""
+
+    counts: Floats
+    sums: Floats
+    rare_counts: list[Any]
+    """The `column_counts` of the columns that have too many categories for `counts`."""
+    cost: float
+    moved: int
 
 
 class MixedTable:
@@ -76,11 +88,12 @@ class MixedTable:
         """Some rows as centres. A gap among the numbers takes the column's mean."""
         numbers = self.numbers[rows]
         if self.cells.gaps:
-            numbers = np.where(np.isnan(numbers), self._means, numbers)
+            numbers = np.where(np.isnan(numbers), self.means, numbers)
         return np.concatenate([numbers, self.cells.codes[rows // TILE, :, rows % TILE]], axis=1)
 
     @cached_property
-    def _means(self) -> Floats:
+    def means(self) -> Floats:
+        """What stands in for gaps. A part of a larger table is given that table's."""
         return column_moments(self.numbers, self.weights)[0]
 
     def nearest(self, centres: Floats, *, categories_only: bool = False) -> Nearest:
@@ -98,48 +111,51 @@ class MixedTable:
         distances[centre] = np.inf
         return int(distances.argmin())
 
+    def level_starts(self) -> NDArray[np.intp]:
+        """A spare cache line after each column keeps threads from writing to the same one."""
+        return np.append(0, np.cumsum(self.levels + 8))
+
     @cached_property
-    def _frequencies(self) -> tuple[NDArray[np.intp], Floats]:
-        # A spare cache line after each column keeps threads from writing to the same one.
-        starts, columns = np.append(0, np.cumsum(self.levels + 8)), len(self.levels)
+    def level_weights(self) -> tuple[NDArray[np.intp], Floats]:
+        """Where each column starts in the second array, which has the weight of each category."""
+        starts, columns = self.level_starts(), len(self.levels)
         frequencies, tasks = np.zeros(starts[-1]), spans(columns, self.size, -(-columns // thread_count()))
         run_spans(count_levels, tasks, self.cells._replace(numbers=None), starts, frequencies)
         return starts, frequencies
 
     def frequencies(self) -> list[Floats]:
         """For each column, the weight of each of its categories."""
-        starts, frequencies = self._frequencies
+        starts, frequencies = self.level_weights
         return [frequencies[start:stop] for start, stop in pairwise(starts)]
 
-    def dense_and_far(self, k: int) -> NDArray[np.intp]:
-        """The densest row, then each time that with the greatest density times distance to those taken.
+    def search(self, kind: Callable[["MixedTable"], Any]) -> Callable[..., tuple[Any, int]]:
+        """The `best` of one of the classes in `leiju.backends.mixed_searches`."""
+        return kind(self).best
 
-        A row's density is the summed frequency of its categories, and the numbers play no part.
-        """
-        cells = self.cells._replace(numbers=None)
-        densities, tasks = np.zeros(len(cells.weights)), spans(len(cells.codes), 4 * self.cycles(1))
-        run_spans(add_densities, tasks, cells, *self._frequencies, densities)
-        densities[cells.weights == 0] = 0
-        rows, nearest = (
-            [int(densities.argmax())],
-            np.full((len(cells.codes), TILE), len(self.levels), cells.codes.dtype),
-        )
-        while len(rows) < k:
-            seed = cells.codes[None, rows[-1] // TILE, :, rows[-1] % TILE].copy()
-            score, row = max(
-                run_spans(dense_and_far, tasks, cells, seed, densities, nearest), key=lambda found: found[0]
-            )
-            rows.append(row if score else rows[0])
-        return np.array(rows)
+    def far_rows(self, centres: Floats) -> Callable[[Floats], NDArray[np.intp]]:
+        """A function from fractions to the rows at which the running cost passes those shares of a positive total."""
+        return partial(rows_at, (self.nearest(centres).distances * self.weights).cumsum())
+
+    def members_at(self, centres: Floats, fractions: Floats) -> NDArray[np.intp]:
+        """For each centre, a row by the running weight of those nearest to its categories, or of all if none is."""
+        labels, rows = self.nearest(centres, categories_only=True).labels, np.empty(len(centres), np.intp)
+        for cluster, fraction in enumerate(fractions):
+            members = np.flatnonzero(labels == cluster)
+            members = members if self.weights[members].any() else np.arange(self.size)
+            rows[cluster] = members[rows_at(self.weights[members].cumsum(), fraction)]
+        return rows
 
     def column(self, j: int) -> NDArray[Any]:
         """The codes of one column."""
         return self.cells.codes[:, j].reshape(-1)[: self.size]
 
+    def column_counts(self, j: int, labels: NDArray[Any], k: int) -> Any:
+        """The weight of each of a column's categories in each cluster, in memory that does not grow with their number."""
+        return sparse.csr_array((self.weights, (labels, self.column(j))), shape=(k, self.levels[j]))
+
     def column_modes(self, j: int, labels: NDArray[Any], k: int) -> NDArray[np.intp]:
-        """Each cluster's first commonest category in one column, in memory that does not grow with their number."""
-        counts = sparse.csr_array((self.weights, (labels, self.column(j))), shape=(k, self.levels[j]))
-        return counts.argmax(axis=1).ravel()
+        """Each cluster's first commonest category in one column."""
+        return self.column_counts(j, labels, k).argmax(axis=1).ravel()
 
 
 def column_moments(numbers: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -161,9 +177,9 @@ class MixedRows:
     With whole-number weights the counts are exact, so only rows that moved are posted to them.
     """
 
-    def __init__(self, table: MixedTable) -> None:
+    def __init__(self, table: MixedTable, counted: NDArray[np.bool_] | None = None) -> None:
         self.table, self.centres, self.moved = table, np.empty((0, 0)), 0
-        counted = table.levels * table.most <= max(_SMALL_TABLE, table.size // 4)
+        counted = self.countable(table, table.size // 4) if counted is None else counted
         stops, tiles = 1 + np.cumsum(table.levels[counted]), len(table.cells.codes)
         places = np.column_stack([np.flatnonzero(counted), stops - table.levels[counted], stops])
         width, self.uncounted = padded(int(stops.max(initial=1)), CHUNK), np.flatnonzero(~counted).tolist()
@@ -177,27 +193,37 @@ class MixedRows:
             aligned((parts, table.most, 2, padded(table.numbers.shape[1], CHUNK)), np.float64),
         )
 
+    @staticmethod
+    def countable(table: MixedTable, room: int) -> NDArray[np.bool_]:
+        """The columns whose counts by cluster take little room, or no more numbers than `room`."""
+        return table.levels * table.most <= max(_SMALL_TABLE, room)
+
     def place(self, centres: Floats) -> Floats:
         return np.array(centres, np.float64, order="C")
 
     def fetch(self, centres: Floats) -> Floats:
         return centres.copy()
 
-    def assign(self, centres: Floats) -> Tally:
-        table, books, columns = self.table, self.books, self.table.numbers.shape[1]
-        afresh, resized = not (len(self.centres) and table.whole), len(centres) != len(self.centres)
+    def tally(self, centres: Floats) -> Totals:
+        """Assign the rows."""
+        table, books, afresh = self.table, self.books, not (len(self.centres) and self.table.whole)
         if afresh:
             books.counts.fill(0)
         books.sums.fill(0)
-        shared = table.cells, centres, table.modes(centres), books, afresh
+        shared, self.centres = (table.cells, centres, table.modes(centres), books, afresh), centres
         costs, moves = zip(*run_spans(sweep, self.parts, *shared), strict=True)
-        self.centres, following = centres, centres.copy()
-        self.counts, sums = (book[0] if len(book) == 1 else book.sum(axis=0) for book in (books.counts, books.sums))
-        empty = move_centres(self.counts, books.places, sums, columns, following)
-        for j in self.uncounted:
-            modes = table.column_modes(j, self.labels(), len(centres))
+        counts, sums = (book[0] if len(book) == 1 else book.sum(axis=0) for book in (books.counts, books.sums))
+        rare = [table.column_counts(j, self.labels(), len(centres)) for j in self.uncounted]
+        return Totals(counts, sums, rare, sum(costs), sum(moves))
+
+    def assign(self, centres: Floats) -> Tally:
+        columns, resized, following = self.table.numbers.shape[1], len(centres) != len(self.centres), centres.copy()
+        self.counts, sums, rare, cost, moved = self.tally(centres)
+        empty = move_centres(self.counts, self.books.places, sums, columns, following)
+        for j, counts in zip(self.uncounted, rare, strict=True):
+            modes = counts.argmax(axis=1).ravel()
             following[:, columns + j] = np.where(self.occupied(), modes, centres[:, columns + j])
-        moved, cost, settled = table.size if resized else sum(moves), sum(costs), not self.moved
+        moved, settled = self.table.size if resized else moved, not self.moved
         self.moved = moved
         if columns and not moved and not settled:
             # Means are found as offsets from the centres. After a very long way their rounding shows: ask for a step.
@@ -221,10 +247,18 @@ class MixedRows:
         return np.add.reduce(losses)[: len(centres)]
 
     def refill(self) -> Floats | None:
-        empty, distances = np.flatnonzero(~self.occupied()), self.nearest(self.centres).distances
+        empty = np.flatnonzero(~self.occupied())
+        return refilled(self.centres, empty, *self.farthest(len(empty)), self.take)
+
+    def farthest(self, count: int) -> tuple[Floats, NDArray[np.intp]]:
+        """The distances and numbers of the rows at the `count` greatest distances from their centres."""
+        distances = self.nearest(self.centres).distances
         distances[self.table.weights == 0] = 0
-        rows = np.flatnonzero(distances >= np.unique(distances)[-len(empty) :][0])
-        return refilled(self.centres, empty, distances[rows], rows, self.table.take)
+        rows = np.flatnonzero(distances >= np.unique(distances)[-count:][0])
+        return distances[rows], rows
+
+    def take(self, rows: NDArray[np.intp]) -> Floats:
+        return self.table.take(rows)
 
     def variance(self) -> float:
         """`Tally.shift` counts the cells of the centres that change."""

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends.interface import Floats, Rows
+from leiju.backends.local.centres import rows_at
 from leiju.backends.partitioned.draws import Present
 from leiju.backends.partitioned.rows import PartitionedRows
 from leiju.partitions.parts import Parts
@@ -53,17 +54,9 @@ def generator(random_state: int | np.random.RandomState | None) -> Random:
     return random_state if isinstance(random_state, np.random.RandomState) else np.random.default_rng(random_state)
 
 
-def check_total(total: float) -> None:
-    """Raise a ValueError if a weighted sum of distances has overflowed."""
-    if not total < np.inf:
-        raise ValueError("The distances or weights are too large to add up in float64. Divide them by a constant.")
-
-
 def draw(weights: Floats, count: int, random: Random) -> NDArray[np.intp]:
     """Rows drawn independently. Some weight must be positive."""
-    running = weights.cumsum()
-    check_total(running[-1])
-    return running.searchsorted(random.random(count) * (running[-1] * (1 - 2**-52)), side="right")
+    return rows_at(weights.cumsum(), random.random(count))
 
 
 def draw_distinct(weights: Floats, count: int, random: Any) -> NDArray[np.intp]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from leiju.backends.interface import Floats, Resident, Rows, Seeder
-from leiju.backends.partitioned.draws import draw_apart
+from leiju.backends.partitioned.draws import draw_distinct
 from leiju.backends.partitioned.rows import PartitionedRows
 from leiju.centroid.draws import distinct_rows, present_rows, row_drawer
 from leiju.hierarchy.agglomeration import agglomerate
@@ -58,7 +58,7 @@ def _first_best(gains: Resident) -> Resident:
 def at_random(rows: Rows, k: int, random: np.random.RandomState) -> RowNumbers:
     """Different rows, drawn by weight. If fewer than k have any weight, some are repeated."""
     if isinstance(rows, PartitionedRows) and (rows.parts.has_weights or rows.spherical):
-        return np.resize(draw_apart(rows.parts, rows.masses, k, random.randint(2**31)), k)
+        return draw_distinct(rows.parts, rows.masses, k, random.random_sample)
     return distinct_rows(rows.shape[0], rows.weights(), k, random)
 
 

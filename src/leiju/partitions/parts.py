@@ -1,7 +1,7 @@
 """Rows in partitions, and questions to them.
 
 A *question* is a module-level function of one `Part` and some arguments. Its answer depends on nothing else. What a
-part keeps between questions only saves time, and may vanish at any moment: when a worker dies, or a block leaves memory.
+part keeps between questions only saves time, and may vanish at any moment, as when a worker dies.
 """
 
 from abc import ABC, abstractmethod

@@ -36,3 +36,15 @@ def refilled(
     centres = centres.copy()
     centres[empty[: len(rows)]] = take(rows)
     return centres
+
+
+def check_total(total: float) -> None:
+    """Raise a ValueError if a weighted sum of distances has overflowed."""
+    if not total < np.inf:
+        raise ValueError("The distances or weights are too large to add up in float64. Divide them by a constant.")
+
+
+def rows_at(running: Floats, fractions: Floats) -> NDArray[np.intp]:
+    """Where a running sum passes some shares of its total, which must be positive."""
+    check_total(running[-1])
+    return running.searchsorted(fractions * (running[-1] * (1 - 2**-52)), side="right")

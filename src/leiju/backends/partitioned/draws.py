@@ -19,14 +19,14 @@ def _total(part: Part, masses: Masses) -> float:
     return float(masses(part).sum())
 
 
-def _passing(masses: Floats, targets: Floats) -> Numbers:
+def passing(masses: Floats, targets: Floats) -> Numbers:
     """Where the running sum passes each target. Rounding cannot lead past the last place with any mass."""
     running = masses.cumsum()
     return np.minimum(running.searchsorted(targets, side="right"), running.searchsorted(running[-1]))
 
 
 def _locate(part: Part, masses: Masses, targets: Floats) -> Numbers:
-    return part.first + _passing(masses(part), targets)
+    return part.first + passing(masses(part), targets)
 
 
 class Wheel:
@@ -39,7 +39,7 @@ class Wheel:
     def at(self, fractions: Floats) -> Numbers:
         """The rows at which the running sum of the masses passes these shares of a positive total."""
         targets, rows = fractions * self.total, np.empty(len(fractions), np.intp)
-        owners, before = _passing(self.totals, targets), np.append(0, self.totals.cumsum())
+        owners, before = passing(self.totals, targets), np.append(0, self.totals.cumsum())
         order = owners.argsort(kind="stable")
         asked, firsts = np.unique(owners[order], return_index=True)
         jobs: Jobs = {
@@ -48,6 +48,20 @@ class Wheel:
         }
         rows[order] = np.concatenate(self.parts.run(_locate, jobs))
         return rows
+
+
+def _without(masses: Masses, taken: Numbers, part: Part) -> Floats:
+    left, own = masses(part).copy(), taken - part.first
+    left[own[(own >= 0) & (own < len(left))]] = 0
+    return left
+
+
+def draw_distinct(parts: Parts, masses: Masses, count: int, fractions: Callable[[int], Floats]) -> Numbers:
+    """Different rows, as NumPy's `choice` draws them from the same numbers. If too few have any mass, some repeat."""
+    taken = np.empty(0, np.intp)
+    while len(taken) < count and (wheel := Wheel(parts, partial(_without, masses, taken))).total:
+        taken = np.append(taken, list(dict.fromkeys(wheel.at(fractions(count - len(taken))).tolist())))
+    return np.resize(taken, count)
 
 
 def _is_present(part: Part) -> Floats:

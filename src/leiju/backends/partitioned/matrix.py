@@ -25,10 +25,14 @@ def read_parts(X: Any, estimator: Any, *, reset: bool) -> Parts:
         found = source.example.dtype if kinds is None else ", ".join(f"{n}: {kind}" for n, kind in kinds.items())
         raise ValueError(f"Every column of X must hold real numbers, but it has {found}.") from None
     parts = source.open(as_matrix)
-    if not len(parts):
-        raise ValueError(f"Found array with 0 sample(s) (shape={parts.shape}) while a minimum of 1 is required.")
+    check_not_empty(parts)
     parts.dtype = dtype
     return parts
+
+
+def check_not_empty(parts: Parts) -> None:
+    if not len(parts):
+        raise ValueError(f"Found array with 0 sample(s) (shape={parts.shape}) while a minimum of 1 is required.")
 
 
 def _as_weights(block: Any) -> Floats:

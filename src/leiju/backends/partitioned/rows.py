@@ -22,7 +22,9 @@ from leiju.partitions.parts import Part, Parts, Rowwise, Source
 LABELS = np.zeros(1, np.int32)
 
 
-class _Count(NamedTuple):
+class Count(NamedTuple):
+    """A `Census`, with what a `Tally` needs besides."""
+
     weights: Floats
     means: Floats
     scatters: Floats
@@ -34,12 +36,12 @@ def _begin(spherical: bool, part: Part) -> DenseRows:
     return DenseRows(part.X, part.weights, spherical, lasting=part.lasting)
 
 
-def _assign(rows: DenseRows, centres: Floats) -> _Count:
+def _assign(rows: DenseRows, centres: Floats) -> Count:
     tally = rows.assign(centres)
-    return _Count(*rows.census(), tally.moved, tally.cost)
+    return Count(*rows.census(), tally.moved, tally.cost)
 
 
-def _pooled(counts: list[_Count]) -> _Count:
+def pooled(counts: list[Count]) -> Count:
     """Means are pooled about that of the heaviest part, so that parts which agree give that very mean."""
     weights, means, scatters, moved, costs = map(np.array, zip(*counts, strict=True))
     total, anchors = weights.sum(axis=0), means[weights.argmax(axis=0), np.arange(weights.shape[1])]
@@ -47,7 +49,7 @@ def _pooled(counts: list[_Count]) -> _Count:
     offsets = np.einsum("pk,pkd->kd", weights / np.where(total, total, 1), means)
     means -= offsets
     between = np.einsum("pk,pkd,pkd->k", weights, means, means)
-    return _Count(total, anchors + offsets, scatters.sum(axis=0) + between, int(moved.sum()), float(costs.sum()))
+    return Count(total, anchors + offsets, scatters.sum(axis=0) + between, int(moved.sum()), float(costs.sum()))
 
 
 class Farthest(NamedTuple):
@@ -125,7 +127,7 @@ class PartitionedRows:
         return centres.copy()
 
     def assign(self, centres: Floats) -> Tally:
-        self.count = count = self.journal.advance(_pooled, centres)
+        self.count = count = self.journal.advance(pooled, centres)
         following = unit_rows(count.means, centres) if self.spherical else count.means
         shift, empty = float(((following - centres) ** 2).sum()), int(np.count_nonzero(count.weights == 0))
         return Tally(following, shift, count.moved, count.cost, empty)

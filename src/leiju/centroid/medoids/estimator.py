@@ -11,9 +11,10 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from leiju.backends.interface import Floats
+from leiju.backends.local.centres import check_total
 from leiju.backends.medoids.pool import Numbers, Pool, nearest_medoids
 from leiju.backends.pairs import Pairs, distance_matrix
-from leiju.centroid.draws import check_total, generator
+from leiju.centroid.draws import generator
 from leiju.centroid.medoids.methods import METHODS, STARTS, Medoids
 from leiju.centroid.medoids.samples import by_samples
 from leiju.centroid.shortfall import check_enough_rows, warn_if_empty

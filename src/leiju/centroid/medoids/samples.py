@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends.interface import Floats
-from leiju.backends.local.centres import refilled
+from leiju.backends.local.centres import check_total, refilled
 from leiju.backends.medoids.pool import Numbers, Pool, nearest_medoids
 from leiju.backends.pairs import Pairs
-from leiju.centroid.draws import Random, check_total
+from leiju.centroid.draws import Random
 from leiju.centroid.medoids.methods import Medoids
 
 _SAMPLES = 3

@@ -1,6 +1,7 @@
 """What k-modes and k-prototypes have in common."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -13,13 +14,17 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from leiju.backends.interface import Floats
 from leiju.backends.measured_rows import MeasuredRows, Measures
 from leiju.backends.mixed_rows import MixedRows, MixedTable
+from leiju.backends.partitioned.mixed import PartitionedMixedRows, PartitionedTable
 from leiju.centroid.draws import generator
 from leiju.centroid.lloyd import StopRule
+from leiju.centroid.modes.partitioned import TableInParts
 from leiju.centroid.modes.search import Run, refine, run, spare_centres
 from leiju.centroid.modes.starts import starts
 from leiju.centroid.modes.tables import Codebook, Table
 from leiju.centroid.shortfall import check_enough_rows, warn_if_empty
-from leiju.inputs import QuickChecksMixin, as_weights
+from leiju.inputs import QuickChecksMixin
+from leiju.partitions.estimators import check_columns
+from leiju.partitions.kinds import is_partitioned, refusal, source_of
 
 _STARTS = ("cao", "huang", "random")
 
@@ -28,6 +33,10 @@ def _unless_usual(function: Any, usual: str) -> Any:
     """None for the kmodes package's own default, which is what the kernels compute."""
     name = getattr(function, "__module__", None), getattr(function, "__name__", None)
     return None if name == ("kmodes.util.dissim", usual) else function
+
+
+def _label_block(codebook: Codebook, centres: Floats, gamma: float, block: Any) -> NDArray[np.int32]:
+    return codebook.table(Table(block), None, gamma, len(centres)).nearest(centres).labels
 
 
 class ModesModel(QuickChecksMixin, ClusterMixin, BaseEstimator):
@@ -54,11 +63,12 @@ class ModesModel(QuickChecksMixin, ClusterMixin, BaseEstimator):
     verbose: int
     random_state: Any
     refine: bool
+    _fits_partitions = True
 
     def _given_centres(self, codebook: Codebook) -> Floats:
         raise NotImplementedError
 
-    def _choose_gamma(self, numbers: Floats, weights: Floats | None) -> float:
+    def _choose_gamma(self, greatest: float, spreads: Callable[[], Floats]) -> float:
         return 1.0
 
     def _table(self, X: Any, *, reset: bool) -> Table:
@@ -70,6 +80,11 @@ class ModesModel(QuickChecksMixin, ClusterMixin, BaseEstimator):
                 )
         else:
             check_is_fitted(self, "labels_")
+        if is_partitioned(X):
+            if any(self._given_measures()):
+                raise refusal(f"{type(self).__name__} with cat_dissim or num_dissim")
+            check_columns(self, source := source_of(X), reset=reset)
+            return TableInParts(source)
         table = Table(X)
         if reset and not table.is_frame and not hasattr(self, "feature_names_in_"):
             self.n_features_in_ = len(table.names)
@@ -78,14 +93,8 @@ class ModesModel(QuickChecksMixin, ClusterMixin, BaseEstimator):
         return table
 
     def _fit(self, given: Table, categorical: list[int], sample_weight: Any) -> Self:
-        (size, width), k = given.cells.shape, self.n_clusters
-        check_enough_rows(size, k)
-        weights, columns = as_weights(sample_weight, size), given.categories(categorical)
-        codebook = Codebook(width, categorical, columns)
-        numbers = given.numbers(codebook.numerical)
-        gamma = self._choose_gamma(numbers, weights)
-        table = MixedTable(codebook.encode(columns), numbers, weights, gamma, k + spare_centres(k))
-        del columns
+        check_enough_rows(given.size, k := self.n_clusters)
+        codebook, table = given.encoded(categorical, sample_weight, self._choose_gamma, k + spare_centres(k))
         if isinstance(self.init, str):
             beginnings: Iterable[Floats] = starts(
                 table, k, self.init.lower(), self.n_init, generator(self.random_state)
@@ -94,27 +103,36 @@ class ModesModel(QuickChecksMixin, ClusterMixin, BaseEstimator):
             beginnings = [self._given_centres(codebook)]
         (fit, self.epoch_costs_), rows = self._best_run(table, beginnings)
         kept, self._measures = np.arange(k)[rows.occupied()], getattr(rows, "measures", None)
-        self._codebook, self._centres, self._gamma, self.labels_ = codebook, fit.centres[kept], gamma, rows.labels()
+        self._codebook, self._centres, self._gamma = codebook, fit.centres[kept], table.cells.gamma
         self.cost_, self.n_iter_, self.stop_reason_ = fit.tally.cost, len(self.epoch_costs_) - 1, fit.reason
-        if len(kept) < k:
+        if isinstance(given, TableInParts):
+            labeller = partial(_label_block, codebook, self._centres, self._gamma)
+            self.labels_ = given.source.rowwise(labeller, np.zeros(1, np.int32))
+        elif len(kept) < k:
             if self._measures is not None:
-                self._measures = self._measures._replace(labels=kept.searchsorted(self.labels_))
+                self._measures = self._measures._replace(labels=kept.searchsorted(rows.labels()))
             self.labels_ = self._labels(table)
-            warn_if_empty(k, k - len(kept), 3)
+        else:
+            self.labels_ = rows.labels()
+        warn_if_empty(k, k - len(kept), 3)
         return self
+
+    def _given_measures(self) -> Measures:
+        return Measures(
+            _unless_usual(self.cat_dissim, "matching_dissim"), _unless_usual(self.num_dissim, "euclidean_dissim")
+        )
 
     def _best_run(self, table: MixedTable, beginnings: Iterable[Floats]) -> tuple[Run, MixedRows]:
         """The best run, and rows that are assigned to its centres."""
-        measures = Measures(
-            _unless_usual(self.cat_dissim, "matching_dissim"), _unless_usual(self.num_dissim, "euclidean_dissim")
-        )
+        measures = self._given_measures()
         if any(measures):  # Modes and means need not lower such a cost, so a run also ends when it stops falling.
             stop = StopRule(self.max_iter, sse_tol=1e-15)
             each = ((MeasuredRows(table, measures), centres) for centres in beginnings)
             return min(
                 ((self._run(own, centres, stop), own) for own, centres in each), key=lambda pair: pair[0].costs[-1]
             )
-        rows, stop = MixedRows(table), StopRule(self.max_iter)
+        rows = PartitionedMixedRows(table) if isinstance(table, PartitionedTable) else MixedRows(table)
+        stop = StopRule(self.max_iter)
         best = min((self._run(rows, centres, stop) for centres in beginnings), key=lambda found: found.costs[-1])
         if self.refine and isinstance(self.init, str):
             best = refine(rows, best, stop)
@@ -137,9 +155,7 @@ class ModesModel(QuickChecksMixin, ClusterMixin, BaseEstimator):
         return found.labels
 
     def _predict(self, given: Table) -> NDArray[np.int32]:
-        codebook = self._codebook
-        columns, numbers = codebook.encode(given.categories(codebook.categorical)), given.numbers(codebook.numerical)
-        return self._labels(MixedTable(columns, numbers, None, self._gamma, len(self._centres)))
+        return self._labels(self._codebook.table(given, None, self._gamma, len(self._centres)))
 
     @property
     def cluster_centroids_(self) -> NDArray[Any]:

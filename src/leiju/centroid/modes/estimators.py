@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from sklearn.utils._param_validation import Interval
 
 from leiju.backends.interface import Floats
-from leiju.backends.mixed_rows import column_moments
 from leiju.centroid.modes.base import ModesModel
 from leiju.centroid.modes.tables import Codebook
 from leiju.inputs import all_or_nothing
@@ -221,12 +220,12 @@ class KPrototypes(ModesModel):
             raise ValueError("Give the centres in init as a list of two arrays: their numbers and their categories.")
         return codebook.read_centres(self.init[0], self.init[1], self.n_clusters)
 
-    def _choose_gamma(self, numbers: Floats, weights: Floats | None) -> float:
-        if 0 < max(np.fmax.reduce(numbers, None, initial=0), -np.fmin.reduce(numbers, None, initial=0)) < 1e-145:
+    def _choose_gamma(self, greatest: float, spreads: Callable[[], Floats]) -> float:
+        if 0 < greatest < 1e-145:
             raise ValueError("The numbers in X are too small to square in float64. Multiply them by a constant.")
         gamma = vars(self)["gamma"]
         if gamma is None:
-            spreads = column_moments(numbers, np.ones(len(numbers)) if weights is None else weights)[1]
-            gamma = 0.5 * spreads.mean() ** 2 if spreads.any() else 1.0
+            found = spreads()
+            gamma = 0.5 * found.mean() ** 2 if found.any() else 1.0
         self.gamma_ = float(gamma)
         return self.gamma_

@@ -11,7 +11,6 @@ import numpy as np
 
 from leiju.backends.interface import Floats
 from leiju.backends.mixed_rows import MixedRows
-from leiju.centroid.draws import draw
 from leiju.centroid.lloyd import Fit, Step, StopRule, lloyd
 
 _PATIENCE = 2  # How many exchanges of one size may fail in a row, while every one leads back to the same cost.
@@ -56,16 +55,16 @@ def _without_least_missed(rows: MixedRows, centres: Floats, k: int) -> Floats:
 def refine(rows: MixedRows, best: Run, stop: StopRule) -> Run:
     """A run whose cost is no higher. Exchanges grow smaller as they stop paying."""
     table, k, random = rows.table, len(best.fit.centres), np.random.default_rng(0)
-    depth, failures, patience, shares = spare_centres(k), 0, _PATIENCE, None
+    depth, failures, patience, far = spare_centres(k), 0, _PATIENCE, None
     while depth and best.fit.tally.cost:
-        shares = table.nearest(best.fit.centres).distances * table.weights if shares is None else shares
-        more = np.concatenate([best.fit.centres, table.take(draw(shares, depth, random))])
+        far = far or table.far_rows(best.fit.centres)
+        more = np.concatenate([best.fit.centres, table.take(far(random.random(depth)))])
         brief = stop._replace(sse_tol=_SETTLED * depth / k)
         trial = run(rows, _without_least_missed(rows, lloyd(rows, more, brief).centres, k), brief)
         gain = 1 - trial.fit.tally.cost / best.fit.tally.cost
         if gain > 1e-12:
-            best, shares = trial, None
-        patience = _RUGGED_PATIENCE if abs(gain) > 1e-12 and not table.numbers.size else patience
+            best, far = trial, None
+        patience = _RUGGED_PATIENCE if abs(gain) > 1e-12 and not table.numbers.shape[1] else patience
         failures = 0 if gain > _WORTHWHILE else failures + 1
         if failures == patience:
             depth, failures = depth // 2, 0

@@ -1,5 +1,6 @@
 """From the caller's table to codes and numbers, and from centres back to the table's own values."""
 
+from collections.abc import Callable
 from decimal import Decimal
 from numbers import Integral
 from typing import Any
@@ -11,11 +12,15 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from leiju.backends.interface import Floats
-from leiju.backends.mixed_rows import Column
+from leiju.backends.mixed_rows import Column, MixedTable, column_moments
+from leiju.inputs import as_weights
 from leiju.metrics.categories import Levels, Numbered, number_array, number_frame
 from leiju.metrics.mixed_tables import is_gap, read_columns
 
 _LARGEST = 1e145
+
+GammaRule = Callable[[float, Callable[[], Floats]], float]
+"""Gives gamma, from the greatest number and a function for the standard deviations of the number columns."""
 
 
 class Table:
@@ -34,6 +39,20 @@ class Table:
         if len(self.cells.shape) != 2 or 0 in self.cells.shape or (not self.is_frame and self.cells.dtype.kind == "c"):
             check_array(np.asarray(self.cells), dtype=None, ensure_all_finite=False)  # It words the error.
         self.names = self.cells.columns if self.is_frame else list(range(self.cells.shape[1]))
+        self.size = self.cells.shape[0]
+
+    def encoded(
+        self, categorical: list[int], weights: Any, rule: GammaRule, most: int
+    ) -> tuple["Codebook", MixedTable]:
+        """The categories that the columns hold, and the rows laid out for up to `most` centres."""
+        weights, columns = as_weights(weights, self.size), self.categories(categorical)
+        codebook = Codebook(len(self.names), categorical, columns)
+        numbers = self.numbers(codebook.numerical)
+
+        def spreads() -> Floats:
+            return column_moments(numbers, np.ones(len(numbers)) if weights is None else weights)[1]
+
+        return codebook, MixedTable(codebook.encode(columns), numbers, weights, rule(greatest(numbers), spreads), most)
 
     def _part(self, columns: list[int]) -> Any:
         return self.cells if columns == list(range(len(self.names))) else self.cells[:, columns]
@@ -85,6 +104,11 @@ class Table:
         return numbers
 
 
+def greatest(numbers: Floats) -> float:
+    """The greatest absolute value, gaps left out."""
+    return max(np.fmax.reduce(numbers, None, initial=0), -np.fmin.reduce(numbers, None, initial=0))
+
+
 def _as_numbers(cells: NDArray[Any], name: Any) -> Floats:
     try:
         return cells.astype(np.float64)
@@ -107,6 +131,16 @@ class Codebook:
         """The category columns of the fit or of another table."""
         pairs = zip(columns, self.levels, strict=True)
         return [Column(column.codes, levels.codes(column.cells), len(levels)) for column, levels in pairs]
+
+    def table(self, given: Table, weights: Floats | None, gamma: float, most: int) -> MixedTable:
+        """Any table's rows in these codes."""
+        columns = self.encode(given.categories(self.categorical))
+        return MixedTable(columns, given.numbers(self.numerical), weights, gamma, most)
+
+    def blank_table(self, gamma: float, most: int) -> MixedTable:
+        """One row of zeros."""
+        columns = [Column(np.zeros(1, np.uint8), [0], len(levels)) for levels in self.levels]
+        return MixedTable(columns, np.zeros((1, len(self.numerical))), None, gamma, most)
 
     def read_centres(self, numbers: Any, categories: Any, k: int) -> Floats:
         """Given centres. Categories are values of their columns or else, as in the kmodes package, their positions."""
