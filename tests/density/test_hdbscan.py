@@ -70,6 +70,12 @@ def test_it_follows_the_definition(X, size, min_samples, method, epsilon, alpha)
     np.testing.assert_allclose(model.membership(X), results(model), atol=1e-12)
 
 
+def test_a_greatest_size_is_not_ignored_in_silence():
+    with pytest.warns(UserWarning, match="no effect"):
+        HDBSCAN(max_cluster_size=9, cluster_selection_method="leaf").fit(groups(50))
+
+
+@pytest.mark.filterwarnings("ignore:max_cluster_size")
 @pytest.mark.parametrize("method", ["eom", "leaf"])
 @pytest.mark.parametrize("more", [{}, {"max_cluster_size": 100}, {"allow_single_cluster": True}, {"min_samples": 1}])
 def test_without_ties_it_equals_scikit_learn(method, more):

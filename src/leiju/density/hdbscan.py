@@ -1,5 +1,6 @@
 """`HDBSCAN`."""
 
+import warnings
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -223,6 +224,10 @@ class HDBSCAN(MetricMixin, ClusterMixin, BaseEstimator):
 
     def _check_settings(self) -> None:
         self._validate_params()
+        if self.max_cluster_size is not None and self.cluster_selection_method == "leaf":
+            warnings.warn(
+                "max_cluster_size has no effect on 'leaf', whose clusters cannot split further.", stacklevel=4
+            )
         if self.store_centers and self.metric == "precomputed":
             raise ValueError("Cannot store centers when using a precomputed distance matrix.")
         if self.store_centers in ("centroid", "both") and self.metric == "gower":
