@@ -138,6 +138,12 @@ def test_weights_count_as_repeated_rows_in_the_floor_and_the_criteria_too(kind):
     assert weighted.score(X, None, weights) == pytest.approx(repeated.score(copies))
 
 
+def test_light_rows_beside_a_very_heavy_one_keep_their_component():
+    X = np.r_[[[0, 0, 0]], groups(50, k=1)[0] + 20]
+    model = GaussianMixture(2, random_state=0).fit(X, sample_weight=[1e15] + [1] * 50)
+    np.testing.assert_allclose(model.means_[model.labels_[1]], X[1:].mean(0))
+
+
 @every_type
 @pytest.mark.parametrize("dtype", ["f8", "f4"])
 def test_warm_starts_go_on_where_the_last_fit_stopped(kind, dtype):

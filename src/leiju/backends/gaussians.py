@@ -47,9 +47,10 @@ def cycles_each(k: int, columns: int, crossed: bool) -> float:
     return 4 + columns / 2 + k * (2 + columns * (columns / 16 + 0.5 if crossed else 0.4))
 
 
-def part_count(cycles: float) -> int:
-    """How many parts have sums of their own. It depends on the work alone, so totals are the same on any threads."""
-    few = min(max(int(cycles // SHORTEST_TASK), 1), _PARTS)
+def part_count(cycles: float, affordable: int) -> int:
+    """How many parts have sums of their own: beyond two, no more than are `affordable` unless they would take long.
+    It depends on the work alone, so totals are the same on any threads."""
+    few = min(max(int(cycles // SHORTEST_TASK), 1), max(affordable, 2), _PARTS)
     return max(1 << few.bit_length() - 1, int(cycles // _LONGEST_PART))
 
 

@@ -70,7 +70,7 @@ class DenseMixtureRows:
     def _plan(self, k: int, crossed: bool) -> tuple[int, list[tuple[int, int]], MomentSums]:
         rows, columns = self.X.shape
         cycles = cycles_each(k, columns, crossed)
-        parts = min(part_count(rows * cycles), 2 + rows // (8 * columns))  # Sums must stay cheap beside their rows.
+        parts = part_count(rows * cycles, rows // (4 * columns))
         size = padded(-(-rows // parts), TILE)
         self.plans[k, crossed] = size, spans(rows, cycles, size), MomentSums(-(-rows // size), k, columns, crossed)
         return self.plans[k, crossed]

@@ -44,14 +44,15 @@ class Sequences:
     """
 
     def __init__(
-        self, lengths: Numbers, missing: NDArray[np.bool_] | None, k: int, columns: int, cycles: float
+        self, lengths: Numbers, missing: NDArray[np.bool_] | None, k: int, columns: int, cycles: float, shortest: int
     ) -> None:
-        """`cycles` is the rough cost of a step's emissions, and `columns` how many numbers they read."""
+        """`cycles` is the rough cost of a step's emissions, and `columns` how many numbers they read. The sums of a
+        part are cheap beside `shortest` steps."""
         self.starts, self.k, self.columns = np.concatenate([[0], lengths.cumsum()]), k, columns
         self.flags = np.zeros(self.starts[-1], np.uint8) if missing is None else missing * np.uint8(MISSING)
         self.flags[self.starts[:-1]] |= START
         work = len(self.flags) * (cycles + 8 + k * k / 4)
-        self.parts = part_count(work)
+        self.parts = part_count(work, len(self.flags) // shortest)
         self.tasks = spans(self.parts, work / self.parts)
         self.margin = 0
         self.windows: Windows | None = None

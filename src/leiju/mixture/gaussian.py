@@ -15,18 +15,22 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
+from leiju.backends.dispatch import read_matrix, weigh
 from leiju.backends.interface import Floats
-from leiju.backends.mixture import DenseMixtureRows, Rating
+from leiju.backends.mixture import DenseMixtureRows, MixtureRows, Rating
+from leiju.backends.partitioned.mixture import PartitionedMixtureRows, with_weights_divided
 from leiju.centroid.base import _explaining_bad_values
-from leiju.inputs import QuickChecksMixin, all_or_nothing, as_matrix, as_random, as_weights
+from leiju.inputs import QuickChecksMixin, all_or_nothing, as_random
 from leiju.mixture.attributes import Given, current_mixture, fitted_attributes, read_given
 from leiju.mixture.covariances import LIFT, TYPES, SingularError, draw_rows, free_values
 from leiju.mixture.em import Climb, climb
 from leiju.mixture.spreads import squared_spreads
 from leiju.mixture.starts import METHODS, Starts
 from leiju.mixture.steps import Mixture, MixtureSteps
+from leiju.partitions.parts import Parts
 
 _FLOOR = 1e-6  # Of a column's squared spread.
+_LIGHTEST = 1e-20  # The lightest row is made to weigh 1, unless it has less than this share of the heaviest.
 
 
 class GaussianMixture(QuickChecksMixin, DensityMixin, BaseEstimator):
@@ -95,6 +99,7 @@ class GaussianMixture(QuickChecksMixin, DensityMixin, BaseEstimator):
         "verbose": ["verbose"],
         "verbose_interval": [Interval(Integral, 1, None, closed="left")],
     }
+    _fits_partitions = True
     weights_: NDArray[np.floating]
     means_: NDArray[np.floating]
     covariances_: NDArray[np.floating]
@@ -138,28 +143,34 @@ class GaussianMixture(QuickChecksMixin, DensityMixin, BaseEstimator):
         """Find the components. A whole-number weight counts as that many copies of the row; `y` is ignored."""
         self._validate_params()
         warm, k = self.warm_start and hasattr(self, "converged_"), self.n_components
-        X = as_matrix(X, self, reset=not warm)
+        X = read_matrix(X, "cpu", self, reset=not warm)
         if len(X) < max(k, 2):
             raise ValueError(
                 f"Expected n_samples >= n_components, and two at least, but got n_components = {k}, "
                 f"n_samples = {len(X)}."
             )
-        if (weights := as_weights(sample_weight, len(X))) is not None:
-            weights = weights / weights.max()
-        given, rows = read_given(self, X.shape[1]), DenseMixtureRows(X, weights, k)
+        X, weights = weigh(X, sample_weight)
+        if isinstance(X, Parts):
+            X = with_weights_divided(X, max(X.mass.least, _LIGHTEST * X.mass.greatest))
+            rows: MixtureRows = PartitionedMixtureRows(X, k)
+            total = X.mass.total
+        else:
+            if weights is not None:
+                weights = weights / max(weights[weights > 0].min(), _LIGHTEST * weights.max())
+            rows, total = DenseMixtureRows(X, weights, k), len(X) if weights is None else float(weights.sum())
+        given = read_given(self, X.shape[1])
         with _explaining_failures(X):
             if self.reg_covar == "auto":
                 floor, lift = _FLOOR * squared_spreads(X, weights), LIFT
             else:
                 floor, lift = np.full(X.shape[1], float(self.reg_covar)), 1.0
-            total = len(X) if weights is None else float(weights.sum())
             steps = MixtureSteps(rows, total, self.covariance_type, floor, lift)
             starts = [current_mixture(self, X.shape[1], k)] if warm else self._starts(X, weights, given, steps)
             previous = self.lower_bound_ if warm else -math.inf
             runs = (self._run(number, steps, start, previous) for number, start in enumerate(starts))
             best = max(runs, key=lambda run: run.bounds[-1:])
             self.labels_ = rows.rate(best.parameters.gaussians(), "labels")
-        vars(self).update(fitted_attributes(best.parameters, self.covariance_type, X.dtype))
+        self.__dict__.update(fitted_attributes(best.parameters, self.covariance_type, X.dtype))
         self.reg_covar_, self.n_iter_, self.converged_ = floor, len(best.bounds), best.converged
         self.lower_bound_, self.lower_bounds_ = best.bounds[-1] if best.bounds else -math.inf, best.bounds
         if self.max_iter and not best.converged:
@@ -238,10 +249,10 @@ class GaussianMixture(QuickChecksMixin, DensityMixin, BaseEstimator):
     def _settled(self, gain: float) -> bool:
         return abs(gain) < self.tol
 
-    def _matrix(self, X: Any) -> NDArray[Any]:
+    def _matrix(self, X: Any) -> Any:
         if "means_" not in vars(self):
             check_is_fitted(self, "means_")
-        return as_matrix(X, self, reset=False)
+        return read_matrix(X, "cpu", self, reset=False)
 
     def _rate(self, X: NDArray[Any], what: Rating) -> NDArray[Any]:
         model = current_mixture(self, X.shape[1])
@@ -250,8 +261,13 @@ class GaussianMixture(QuickChecksMixin, DensityMixin, BaseEstimator):
 
     def _log_likelihood(self, X: Any, sample_weight: Any) -> tuple[float, float]:
         """The weighted sum of the log densities, and the sum of the weights."""
-        densities = self._rate(self._matrix(X), "densities")
-        if (weights := as_weights(sample_weight, len(densities))) is None:
+        X, weights = weigh(self._matrix(X), sample_weight)
+        if isinstance(X, Parts):
+            model = current_mixture(self, X.shape[1])
+            with _explaining_bad_values(X):
+                return PartitionedMixtureRows(X, len(model.means)).log_likelihood(model.gaussians()), X.mass.total
+        densities = self._rate(X, "densities")
+        if weights is None:
             return float(densities.sum()), len(densities)
         return float((densities * weights).sum()), float(weights.sum())
 

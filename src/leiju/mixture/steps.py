@@ -27,7 +27,7 @@ class Mixture(NamedTuple):
 
 
 class MixtureSteps:
-    """Implements `leiju.mixture.em.Steps` for rows whose weights are 1 at most, and sum to `total`.
+    """Implements `leiju.mixture.em.Steps` for rows whose weights sum to `total`, with about 1 for the lightest.
 
     Each variance is multiplied by `lift`, and raised by its column's `floor`.
     """

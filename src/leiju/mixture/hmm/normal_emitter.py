@@ -50,7 +50,8 @@ class NormalEmitter:
     def __init__(self, data: Observations, k: int, kind: str, priors: NormalPriors | None) -> None:
         self.data, self.k, self.kind, self.crossed = data, k, kind, kind in ("full", "tied")
         columns = data.values.shape[1]
-        self.sequences = Sequences(data.lengths, data.missing, k, columns, cycles_each(k, columns, self.crossed))
+        cycles = cycles_each(k, columns, self.crossed)
+        self.sequences = Sequences(data.lengths, data.missing, k, columns, cycles, 4 * columns)
         self.X, self.ones, self.zeros = read_only(data.values), np.ones(k), np.zeros(columns)
         if priors is not None:
             self.priors, self.drawn = priors, bool(priors.means_weights.any())

@@ -23,7 +23,7 @@ class SymbolEmitter:
 
     def __init__(self, data: Observations, k: int, extra: Floats | None) -> None:
         self.data, self.k, self.symbols = data, k, read_only(data.values)
-        self.sequences = Sequences(data.lengths, data.missing, k, 0, 2 + 3 * k)
+        self.sequences = Sequences(data.lengths, data.missing, k, 0, 2 + 3 * k, 1 if extra is None else extra.shape[1])
         if extra is not None:
             self.extra, self.sums = extra, np.empty((self.sequences.parts, extra.shape[1], padded(k, CHUNK)))
 
