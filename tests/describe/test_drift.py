@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -18,7 +20,7 @@ def table(random, n):
 
 def changes(old, new):
     comparison = Comparison(len(old[0].values), len(new[0].values), len(old))
-    return [found for a, b in zip(old, new, strict=True) for found in comparison.column(Histogram.of(a), b, 0)]
+    return [found for a, b in zip(old, new, strict=True) for found in comparison.column(Histogram.of(a), b, Counter())]
 
 
 @pytest.mark.parametrize(("before", "rows"), [(40, 1), (200, 10), (200, 200), (60, 5000), (5000, 60)])
@@ -56,6 +58,5 @@ def test_the_figures_in_the_sentence_are_true():
     old = [Column("age", "number", np.arange(1000.0) % 100)]
     (found,) = changes(old, [Column("age", "number", np.arange(1000.0) % 49 + 51)])
     assert (
-        found.note.en
-        == "age: 0% of the values are at or below 50, against 51% before; the median went from 49.5 to 74.5."
+        found.note.en == "age: 100% of the values are above 50, against 49% before; the median went from 49.5 to 74.5."
     )

@@ -124,6 +124,7 @@ def test_standard_input_is_read(monkeypatch):
     [
         ("gbk", ["客户", "年龄", "消费金额"]),
         ("big5", ["客戶", "年齡", "消費金額"]),
+        ("shift_jis", ["会員ランク", "年齢", "購入金額"]),
         ("cp1252", ["Größe", "année", "€"]),
         ("utf-8", ["a", "b", "¥"]),
         ("utf-16", ["客户", "é", "x"]),
@@ -134,8 +135,9 @@ def test_encodings_are_recognised(tmp_path, encoding, words):
 
 
 def test_an_encoding_can_be_given(tmp_path):
-    path = saved(tmp_path, "年齢,収入\n1,5\n7,3\n".encode("shift_jis"))
-    assert list(columns_of(path, encoding="shift_jis")) == ["年齢", "収入"]
+    path = saved(tmp_path, "나이,소득\n1,5\n7,3\n".encode("cp949"))
+    assert list(columns_of(path, encoding="cp949")) == ["나이", "소득"]
+    assert "cp949 for Korean" in read_table(path, ReadOptions()).notes[0].en
     with pytest.raises(InputError, match="not utf-8 text"):
         columns_of(path, encoding="utf-8")
 

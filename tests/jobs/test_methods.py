@@ -91,6 +91,7 @@ def test_states_follow_each_sequence_in_its_order_whatever_the_order_of_the_rows
     assert sorted(lane["name"] for lane in shown["lanes"]) == ["a", "b", "c"]
     assert np.sum(shown["transitions"], axis=1) == pytest.approx(1)
     assert min(shown["stays"]) > 10
+    assert (result.verdict, leiju.cluster({"speed": table["speed"]}, method="hmm", k=3).verdict) == ("weak", "none")
 
 
 def test_the_choice_is_explained_with_its_runners_up_and_votes():

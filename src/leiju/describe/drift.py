@@ -4,6 +4,7 @@ A change counts only if it is large enough to matter and too large to be chance.
 the tests, so that rows from the same source raise an alarm in well under one file in a hundred.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.stats import hypergeom
 
 from leiju.columns import Column
-from leiju.notes import Note, shorten
+from leiju.notes import Note, listing, shorten
 
 Counts = NDArray[np.intp]
 
@@ -59,14 +60,18 @@ class Comparison:
     def __init__(self, before: int, rows: int, columns: int, worth: float = 1) -> None:
         self.before, self.rows, self.worth, self.chance = before, rows, worth, _CHANCE / (3 * columns + 3)
 
-    def column(self, usual: Histogram, column: Column, unseen: int) -> Iterator[Change]:
+    def column(self, usual: Histogram, column: Column, novel: Counter[str]) -> Iterator[Change]:
+        """`novel` counts the cells of each category that the model has not seen."""
+        unseen = novel.total()
         name, now = shorten(column.name), Histogram.of(column, usual.edges)
         old, new = np.array(usual.counts), np.array(now.counts)
         # A level that is new now and then was new now and then before: as often as levels were seen just once.
         if self._rose(usual.counts.count(1), unseen):
             share = unseen / self.rows
-            en = f"{name}: {share:.0%} of the rows have a category that the model has not seen."
-            yield Change("unseen", column.name, share, Note(en, f"{name}：{share:.0%} 的行属于模型未见过的类别。"))
+            words = listing((word for word, _ in novel.most_common()), 3)
+            en = f"{name}: {share:.0%} of the rows have a category that the model has not seen: {words}."
+            zh = f"{name}：{share:.0%} 的行属于模型未见过的类别：{words}。"
+            yield Change("unseen", column.name, share, Note(en, zh))
         gaps = self.before - old.sum(), self.rows - new.sum() - unseen
         if self._rose(*gaps):
             yield self._more("gaps", column.name, *gaps, Note(f"{name}: {{}} is missing", f"{name}：{{}} 缺失"))
@@ -129,6 +134,8 @@ class Comparison:
         square = moved**2 * self.worth / (1 / old[-1] + 1 / new[-1])
         if moved < _MOVED or square < 1 or 8 * square * np.exp(-2 * square) > self.chance:
             return None
+        if ahead[high] < ahead[low] and (low == 0 or high == len(ahead) - 1):  # Name the end that gained.
+            low, high = (high, len(ahead) - 1) if low == 0 else (0, low)
         was, share = ((counts[high] - counts[low]) / counts[-1] for counts in (old, new))
         ends = ["", *map(column.show, usual.edges), ""]
         a, b, name = ends[low], ends[high], shorten(column.name)

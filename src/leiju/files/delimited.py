@@ -24,7 +24,8 @@ NAMED_ENCODINGS = {
 }
 """Those that a model file may name. Python finds a codec by importing the module of that name."""
 
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "big5", "cp950", "cp1252"]
+# Korean and Cyrillic pages are left out: with them, short Chinese and Western tables are taken for those.
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "big5", "cp950", "cp1252", "shift_jis"]
 # In order of preference: a comma also turns up inside numbers and sentences.
 _SEPARATORS = {
     "\t": Note("tabs", "制表符"),

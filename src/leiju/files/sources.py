@@ -93,5 +93,12 @@ def read_bytes(data: bytes, options: FileOptions, expected: Sequence[str] = ()) 
             f"The file is not {encoding} text. Give its encoding with --encoding.",
             f"文件不是 {encoding} 编码的文本，请用 --encoding 指定正确的编码。",
         ) from None
-    table.notes.insert(0, Note(f"The text is {encoding} (--encoding).", f"文本编码为 {encoding}（--encoding）。"))
+    note = Note(f"The text is {encoding} (--encoding).", f"文本编码为 {encoding}（--encoding）。")
+    if not options.encoding and not encoding.startswith("utf"):
+        note = Note(
+            f"The text was taken for {encoding}. If it looks garbled, give --encoding: cp949 for Korean, cp932 for "
+            "Japanese, cp1251 for Cyrillic.",
+            f"文本按 {encoding} 编码读取。如有乱码，请用 --encoding 指定：韩文 cp949，日文 cp932，西里尔文 cp1251。",
+        )
+    table.notes.insert(0, note)
     return table

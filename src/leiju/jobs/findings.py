@@ -179,7 +179,16 @@ class Findings:
     def map(self, seed: int) -> dict[str, Any]:
         (used, features, lines), labels = self._all, self.fit.found.labels
         rows = chart_rows(labels, np.random.default_rng(seed))
+        anchors = []
+        if not self.fit.search.compact:  # The mean of a curved segment may lie in another.
+            drawn = [rows[labels[rows] == segment] for segment in range(len(self.centres))]
+            anchors = [
+                own[np.square(features[own] - centre).sum(axis=1).argmin()]
+                for own, centre in zip(drawn, self.centres, strict=True)
+            ]
         axes = chart(used, self.preparation, features, self.centres, labels, rows, self.lang)
+        for axis in axes if anchors else ():
+            axis["centres"] = [axis["values"][place] for place in rows.searchsorted(anchors)]
         kinds = self.fit.search.columns.get("point_kind")
         border = rows[:0] if kinds is None else np.flatnonzero(kinds[rows] == "border")
         return {"rows": lines[rows], "clusters": labels[rows], "border": border, "axes": axes}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from leiju.metrics import silhouette_score
 from leiju.notes import InputError, Note
 from leiju.selection.evidence import Evidence, Verdict, judge
 
-_SCORED_ROWS, _REFIT_ROWS = 20_000, 5_000
+_SCORED_ROWS = 20_000
 _SEARCHES = {
     "auto": ("automatic", "automatically"),
     "dbscan": ("density", "by_dbscan"),
@@ -50,13 +51,13 @@ def fit_segments(task: Task) -> Fit:
     task.progress(Note("Testing whether the segments are real", "检验分组是否真实存在"))
     evidence = search.evidence or judge(task.points, labels, categories=task.categories, random_state=task.options.seed)
     task.progress(Note("Testing their stability", "检验各组的稳定性"))
-    overlaps = stability(labels, search.refit, np.random.default_rng(task.options.seed), most=_REFIT_ROWS)
-    # A segment that could hardly be found in so few rows is not thereby unstable.
-    drawn = np.bincount(labels[labels >= 0]) * min(_REFIT_ROWS / len(labels), 1)
-    overlaps = [overlap if rows >= 2 * search.least else None for overlap, rows in zip(overlaps, drawn, strict=True)]
+    effort: dict[str, Any] = (
+        {} if search.thinning else {"most": None, "rounds": 10 if len(labels) <= _SCORED_ROWS else 3}
+    )
+    overlaps = stability(labels, search.refit, np.random.default_rng(task.options.seed), **effort)
     tested = [overlap for overlap in overlaps if overlap is not None]
     shaky = evidence.verdict == "clear" and tested and np.mean(np.less(tested, SHAKY)) >= 0.5
-    verdict = "weak" if shaky else evidence.verdict
+    verdict = "weak" if shaky or (evidence.verdict == "none" and search.choice.get("lasting")) else evidence.verdict
     return Fit(replace(search, rule=rule), found, former, _silhouette(task, labels), evidence, verdict, overlaps)
 
 
@@ -69,6 +70,11 @@ def _silhouette(task: Task, labels: Labels) -> float | None:
 
 
 def _check_rows(task: Task) -> None:
+    if task.points.shape[1] < (fewest := {"cosine": 2, "correlation": 3}.get(metric := task.options.distance, 1)):
+        raise InputError(
+            f"--metric {metric} needs at least {fewest} columns or components.",
+            f"--metric {metric} 至少需要 {fewest} 列或 {fewest} 个主成分。",
+        )
     seen, k = set(), task.options.k or 2
     for row in task.points:
         seen.add((row + 0).tobytes())

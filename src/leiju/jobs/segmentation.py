@@ -163,7 +163,7 @@ def _summary(
             "drivers": findings.drivers,
             "profile": findings.profile(),
             "reasons": None,
-            "choice": fit.search.choice | {"silhouette": fit.silhouette},
+            "choice": fit.search.choice | {"asked": options.k, "silhouette": fit.silhouette},
             "evidence": fit.evidence._asdict(),
             **figures,
             "outliers": findings.outlier.sum() + noise,

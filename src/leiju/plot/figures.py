@@ -141,7 +141,7 @@ def profile(summary: Summary) -> Spec:
     word = Note("Segment", "组").say(summary["lang"])
     x = {"side": "top", "dtick": 1, "title": {"text": word, "standoff": 4}, "showgrid": False, "fixedrange": True}
     labels = [_tick(row["column"], row["level"]) + " *" * (not row["used"]) for row in rows]
-    return {"data": [trace], "layout": layout(60 + 32 * len(rows), x | {"ticks": ""}, _ticks(labels))}
+    return {"data": [trace], "layout": layout(60 + 32 * max(len(rows), 2), x | {"ticks": ""}, _ticks(labels))}
 
 
 def drivers(summary: Summary) -> Spec:

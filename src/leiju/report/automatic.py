@@ -25,6 +25,10 @@ WORDS = {
         "Columns that show no groups and go with no other column were left out: {columns}.",
         "有 {columns} 列既看不出分组，也与其他列无关，未参与分组。",
     ),
+    "hidden": Note(
+        "The segments show only in {directions} of the directions in which the rows vary, so the others were left out.",
+        "各组只在 {directions} 个方向上显现，其余方向未参与分组。",
+    ),
     "given": Note("You asked for {k} segments, so only the method was chosen.", "您指定了 {k} 组，因此只选择方法。"),
     "valleys": Note(
         "Valleys, where few rows lie, mark {supported} of the {borders} borders between neighbouring segments. "

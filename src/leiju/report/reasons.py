@@ -22,7 +22,10 @@ def reasons(summary: Summary, method: Note | None) -> list[str]:
         settings = {"dbscan": _radius, "hdbscan": _size, "meanshift": _bandwidth, "hmm": _states}
         paragraphs = [[method, *_shapes(choice)], settings.get(summary["method"], _count)(summary) + _scores(summary)]
         paragraphs.append([_evidence(summary)])
-    if summary["verdict"] != summary["evidence"]["verdict"]:
+    if summary["verdict"] != summary["evidence"]["verdict"] == "none":
+        en = "Yet the states are no accident: a row's state tells much about the next row's."
+        paragraphs[-1].append(Note(en, "不过这些状态并非偶然：由一行的状态可以较好地推知下一行的状态。"))
+    elif summary["verdict"] != summary["evidence"]["verdict"]:
         en = "The borders are clear, but half the segments or more did not come back in other samples of the rows."
         paragraphs.append([Note(en, "边界虽然分明，但换一批行重新聚类时，半数以上的组不再出现。")])
     if pca := summary["components"]:
@@ -44,7 +47,7 @@ def _shapes(choice: Summary) -> list[Note]:
 
 
 def _count(summary: Summary) -> list[Note]:
-    choice, k = summary["choice"], summary["k"]
+    choice, k = summary["choice"], summary["choice"]["asked"] or summary["k"]
     low, high, best = choice["ks"][0], choice["ks"][-1], choice["best"]
     but = {
         "votes": Note(".", "。"),
@@ -145,7 +148,7 @@ def _bandwidth(summary: Summary) -> list[Note]:
 
 
 def _states(summary: Summary) -> list[Note]:
-    choice, k = summary["choice"], summary["k"]
+    choice, k = summary["choice"], summary["choice"]["asked"]
     most, best = choice["ks"][-1], choice["best"]
     asked = Note(f"; you asked for {k}.", f"；您指定的状态数是 {k}。") if choice["by"] == "user" else Note(".", "。")
     notes = [
@@ -187,7 +190,7 @@ def _evidence(summary: Summary) -> Note:
     rows = evidence["rows"]
     if summary["k"] == 1:
         return Note("One segment has no border to test.", "只有一组，没有可检验的边界。")
-    if summary["verdict"] == "none":
+    if evidence["verdict"] == "none":
         return Note(
             f"In a test on {rows:,} rows, no border between segments was emptier than chance allows.",
             f"对 {rows:,} 行做检验：各组之间的边界并不比偶然情况下更稀疏。",

@@ -11,7 +11,7 @@ def cluster_page(summary: figures.Summary) -> str:
     charts["map"]["layout"]["showlegend"] = False  # The page has its own, which wraps on a phone.
     if summary["k"] > 1 and (not summary["places"] or len(summary["profile"]) > 2):
         charts["profile"] = figures.profile(summary)
-    if summary["k"] > 1 and not summary["places"]:
+    if summary["k"] > 1 and len(summary["drivers"]) > 1 and not summary["places"]:
         charts["drivers"] = figures.drivers(summary)
     curves = {
         name: figures.curve(summary, name)

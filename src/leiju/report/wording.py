@@ -13,8 +13,9 @@ def headline(summary: Summary) -> list[str]:
     verdict = {
         "clear": Note(f"The {rows:,} rows fall into {k} clear segments.", f"{rows:,} 行数据可以清楚地分成 {k} 组。"),
         "weak": Note(
-            f"The {rows:,} rows form {k} segments that overlap: take them as tendencies, not as separate kinds.",
-            f"{rows:,} 行数据大致分成 {k} 组，但各组之间有重叠，宜看作倾向，而不是截然不同的类别。",
+            f"The {rows:,} rows form {k} segments that are not all well apart: "
+            "take them as tendencies, not as separate kinds.",
+            f"{rows:,} 行数据大致分成 {k} 组，但界限不都分明，宜看作倾向，而不是截然不同的类别。",
         ),
         "none": Note(
             f"No natural groups were found among the {rows:,} rows. The {k} segments are slices of one cloud: "
@@ -44,6 +45,9 @@ def headline(summary: Summary) -> list[str]:
         sentences.append(
             Note(f"They differ most in {_series(leaders)}.", f"各组的差别主要在于：{'、'.join(leaders)}。")
         )
+    if (asked := summary["choice"]["asked"] or k) > k:
+        en = f"You asked for {asked}, but only {k} won any rows."
+        sentences.append(Note(en, f"您指定了 {asked} 组，但只有 {k} 组分到了数据。"))
     shaky = [str(c["cluster"]) for c in clusters if (c["stability"] or 0) < SHAKY]
     if len(shaky) > _MOST_NAMED:
         en = f"{len(shaky)} of the segments are unstable, or too small to test, and may not appear in another sample."

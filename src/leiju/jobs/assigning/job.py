@@ -19,7 +19,7 @@ from leiju.jobs.assigning.rules import Markov
 from leiju.jobs.options import AssignOptions
 from leiju.jobs.outcome import as_plain, paths_among
 from leiju.jobs.result import Labelled
-from leiju.notes import Language, Note, Progress
+from leiju.notes import Language, Note, Progress, shorten
 from leiju.report.assignment import assignment_page, headline
 
 
@@ -100,7 +100,7 @@ def _changes(model: TableModel, matched: Matched, placement: Placement, sizes: A
         change
         for (column, unseen), usual in zip(matched.readings, model.histograms, strict=True)
         if column.name not in matched.ignored
-        for change in comparison.column(usual, column, unseen.total())
+        for change in comparison.column(usual, column, unseen)
     ]
     return [
         *comparison.outliers(model.outliers, int(placement.outliers.sum())),
@@ -114,13 +114,12 @@ def _column(reading: Reading, usual: Histogram, before: int, lang: Language) -> 
     column, unseen = reading
     now = Histogram.of(column, usual.edges)
     if column.kind == "text":
-        shown = [
-            f"{column.levels[0]}: {h.counts[0] / sum(h.counts):.0%}" if any(h.counts) else "–" for h in (usual, now)
-        ]
+        shown = [f"{h.counts[0] / sum(h.counts):.0%}" if any(h.counts) else "–" for h in (usual, now)]
     else:
         shown = [column.show(np.nan if h.median is None else h.median) for h in (usual, now)]
     return {
         "name": column.name,
+        "level": shorten(column.levels[0]) if column.levels else None,
         "before": shown[0],
         "now": shown[1],
         "gaps_before": before - sum(usual.counts),

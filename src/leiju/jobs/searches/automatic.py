@@ -42,7 +42,7 @@ def automatically(task: Task) -> Search:
         "sliced": model.sliced_,
         "reasons": [reason._asdict() for reason in model.reasons_],
         "candidates": [
-            {"method": c.method, "k": c.n_clusters, "silhouette": c.silhouette, "verdict": c.evidence.verdict}
+            {"method": c.method, "k": c.n_clusters, "pieces": c.pieces, "verdict": c.evidence.verdict}
             | {"reason": c.reason._asdict()}
             for c in model.candidates_
         ],

@@ -10,6 +10,7 @@ from leiju.density.hdbscan import HDBSCAN
 from leiju.density.meanshift import MeanShift
 from leiju.density.outlines import condensed_outline, sweep_outline
 from leiju.density.sweep import eps_sweep
+from leiju.describe.stability import refitter
 from leiju.jobs.assigning.extraction import rule_of
 from leiju.jobs.assigning.rules import Labels
 from leiju.jobs.methods import MOST_FOUND
@@ -39,14 +40,7 @@ def by_dbscan(task: Task) -> Search:
         )
     task.progress(Note("Fitting the segments", "正在分组"))
     model = DBSCAN(eps, min_samples=least, metric=metric).fit(points)
-    kinds, core_share = model.point_kinds_, len(model.core_sample_indices_) / len(points)
-
-    def refit(rows: Labels) -> Labels:
-        """Fewer rows lie farther apart, so the radius grows until as large a share of them are core points."""
-        own = eps_sweep(points[rows], min(least, len(rows)), metric=metric)
-        radius = own.eps[min(int(own.core_share.searchsorted(core_share)), len(own.eps) - 1)]
-        return DBSCAN(max(radius, eps), min_samples=least, metric=metric).fit(points[rows]).labels_
-
+    kinds = model.point_kinds_
     shown = sweep._replace(eps=task.outward(sweep.eps), suggested=suggested)
     choice = {
         "by": "user" if given else "sweep",
@@ -56,9 +50,8 @@ def by_dbscan(task: Task) -> Search:
         **{kind: np.count_nonzero(kinds == kind) for kind in ("core", "border")},
     }
     figures = {"sweep": sweep_outline(shown, given)}
-    return Search(
-        "dbscan", rule_of(model, points), refit, choice, False, lambda former: figures, {"point_kind": kinds}, least
-    )
+    rule, refit = rule_of(model, points), refitter(model, points)
+    return Search("dbscan", rule, refit, choice, False, lambda former: figures, {"point_kind": kinds}, thinning=False)
 
 
 def by_hdbscan(task: Task) -> Search:
@@ -69,20 +62,10 @@ def by_hdbscan(task: Task) -> Search:
         _fitting("min-samples", options.min_samples or min(size, 10), task),
     )
 
-    def fitted(rows: Any, single: bool) -> Any:
-        share = len(rows) / len(points)
-        scaled = max(2, round(size * share), min(size, 5) if share < 0.5 else 0)
-        return HDBSCAN(
-            scaled,
-            min_samples=min(least, scaled, len(rows)) if share < 1 else least,
-            metric=options.distance,
-            allow_single_cluster=single,
-        ).fit(rows)
-
     task.progress(Note("Fitting the segments", "正在分组"))
-    model = fitted(points, False)
-    if single := not model.n_clusters_:
-        model = fitted(points, True)
+    model = HDBSCAN(size, min_samples=least, metric=options.distance).fit(points)
+    if not model.n_clusters_:
+        model.set_params(allow_single_cluster=True).fit(points)
     if not 0 < model.n_clusters_ <= MOST_FOUND:
         advice = Note("a larger size", "更大的值") if model.n_clusters_ else Note("a smaller size", "更小的值")
         raise _unusable(model.n_clusters_, f"--min-cluster-size {size}", advice)
@@ -97,10 +80,7 @@ def by_hdbscan(task: Task) -> Search:
         }
 
     choice = {"by": "user" if options.min_cluster_size else "size", "min_cluster_size": size, "min_samples": least}
-    rule = rule_of(model, points)
-    return Search(
-        "hdbscan", rule, lambda rows: fitted(points[rows], single).labels_, choice, False, figures, least=min(size, 5)
-    )
+    return Search("hdbscan", rule_of(model, points), refitter(model, points), choice, False, figures, thinning=False)
 
 
 def by_mean_shift(task: Task) -> Search:

@@ -1,5 +1,6 @@
 """The methods whose segments are Gaussian: mixtures, and hidden Markov models."""
 
+import copy
 from dataclasses import replace
 from typing import Any
 
@@ -12,12 +13,12 @@ from leiju.jobs.assigning.extraction import rule_of
 from leiju.jobs.assigning.rules import Floats, Labels, View
 from leiju.jobs.searches.counted import count_for
 from leiju.jobs.searches.search import Search, Task
-from leiju.notes import Note
+from leiju.notes import InputError, Note
 
 _FEW_VALUES, _SPIKE = 7, 0.1
 _ROWS_A_COLUMN = 40
 _MOST_STATES, _STRETCHES, _ENOUGH = 8, 30, 0.95
-_STEPS = 20_000
+_STEPS, _STEPS_A_STATE = 20_000, 12
 
 
 def by_mixture(task: Task) -> Search:
@@ -35,12 +36,17 @@ def by_mixture(task: Task) -> Search:
 
 
 def by_states(task: Task) -> Search:
+    if len(task.points) < (fewest := _STEPS_A_STATE * (task.options.k or 2)):
+        raise InputError(
+            f"--method hmm needs {_STEPS_A_STATE} rows for each state, and so at least {fewest:,}.",
+            f"--method hmm 要求每个状态有 {_STEPS_A_STATE} 行，因此至少需要 {fewest:,} 行。",
+        )
     view, points = _in_floors(task)
     sequences, shape = task.sequences or Sequences.single(len(points)), _covariance(task)
     generator = np.random.default_rng(task.options.seed)
 
     def fitted(k: int, part: Sequences) -> Any:
-        k, steps = min(k, len(part.order)), len(part.order)
+        steps = len(part.order)
         floor = steps if shape == "tied" else steps / k  # What this adds to the sums of squares adds 1 to a variance.
         prior = floor * np.eye(points.shape[1]) if shape in ("full", "tied") else floor
         settings: dict[str, Any] = {
@@ -56,7 +62,7 @@ def by_states(task: Task) -> Search:
 
     task.progress(Note("Trying numbers of states", "尝试不同的状态数"))
     part = sequences.stretches(_STRETCHES, _STEPS / len(points), generator)
-    most = min(_MOST_STATES, int((len(part.order) / 2) ** 0.5), len(np.unique(points[part.order], axis=0)))
+    most = min(_MOST_STATES, len(part.order) // (2 * _STEPS_A_STATE), len(np.unique(points[part.order], axis=0)))
     ks = np.arange(1, max(most, 2) + 1)
     bics = np.array([fitted(k, part).bic(points[part.order], part.lengths) for k in ks.tolist()])
     # On a long real record every further state fits a little better, so nearly the best is enough.
@@ -74,7 +80,9 @@ def by_states(task: Task) -> Search:
         return states[rows]
 
     task.progress(Note(f"Fitting {k} states", f"正在拟合 {k} 个状态"))
+    chain = fitted(k, sequences)
     choice = {
+        "lasting": _order_tells(chain, points[part.order], part.lengths),
         "by": "user" if task.options.k else "bic",
         "best": best,
         "sample": len(part.order) if len(part.order) < len(points) else None,
@@ -82,7 +90,14 @@ def by_states(task: Task) -> Search:
         "bics": bics,
         "covariance": shape,
     }
-    return Search("hmm", replace(rule_of(fitted(k, sequences), points), view=view), refit, choice)
+    return Search("hmm", replace(rule_of(chain, points), view=view), refit, choice)
+
+
+def _order_tells(chain: Any, steps: Floats, lengths: Labels) -> bool:
+    """Tell whether the transitions pay for themselves by the BIC, against states drawn afresh at each step."""
+    forgetful, k = copy.copy(chain), chain.n_components
+    forgetful.transmat_ = np.tile(chain.predict_proba(steps, lengths).mean(axis=0), (k, 1))
+    return bool(2 * (chain.score(steps, lengths) - forgetful.score(steps, lengths)) > k * (k - 1) * np.log(len(steps)))
 
 
 def _covariance(task: Task) -> str:

@@ -54,8 +54,8 @@ class Search:
 
     `refit` clusters the rows with the given numbers afresh, in the same way. `choice` says how the open settings were
     chosen, as plain data. `figures` gives further plain data for the report, once it is told the rule's own number for
-    each segment. `columns` go into the labels file. A segment needs `least` rows to be found at all. A search
-    that has weighed the `evidence` already passes it on.
+    each segment. `columns` go into the labels file. With `thinning`, a small sample has the segments of the
+    whole, as it need not under a density method. A search that has weighed the `evidence` already passes it on.
     """
 
     method: str
@@ -65,5 +65,5 @@ class Search:
     compact: bool = True
     figures: Callable[[Labels], dict[str, Any]] = lambda former: {}
     columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
-    least: int = 1
+    thinning: bool = True
     evidence: Evidence | None = None
