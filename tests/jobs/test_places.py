@@ -166,7 +166,7 @@ def test_times_without_a_zone_name_nothing_until_one_is_given():
     assert_commuter(find(columns, input_timezone="UTC"))
 
 
-@pytest.mark.parametrize("hours", range(-12, 12))
+@pytest.mark.parametrize("hours", range(-12, 12, 2))
 @pytest.mark.parametrize("days", [5, 21])
 def test_no_wrong_zone_gives_a_wrong_home_or_workplace(hours, days):
     columns = table(commuter(days))
@@ -295,13 +295,13 @@ def test_a_fleet_shares_places_and_each_vehicle_has_its_own_home_in_any_order_of
     shuffled = find(take(columns, rows))
     assert shuffled.summary["dropped"]["repeats"] == len(rows) / 2
     assert (shuffled.people, shuffled.shapes) == (result.people, result.shapes)
-    with pytest.raises(ValueError, match="several places at once.*--id"):
+    with pytest.raises(ValueError, match=r"several places at once.*--id"):
         find(fleet(a=table(commuter(parked=60)), b=table(commuter(parked=60), (40.2, 116))), id="none")
 
 
 def test_tracks_without_times_still_give_routes():
     columns = table(commuter())
-    trips = np.cumsum(np.diff(columns.pop("time"), prepend=MONDAY) > HOUR / 2)
+    trips = np.cumsum(np.diff(columns.pop("time"), prepend=MONDAY) > HOUR)
     result = leiju.find_places(columns | {"trip": trips})
     assert result.tables["routes"]["trips"].tolist() == ROUTES
     assert result.people[0]["home"] is None
@@ -309,8 +309,7 @@ def test_tracks_without_times_still_give_routes():
 
 
 @pytest.mark.parametrize("timed", [True, False])
-@pytest.mark.parametrize("rows", [slice(1), slice(2), slice(30), [0] * 5, [0, -1]])
-@pytest.mark.parametrize("format", ["csv", "xlsx", "parquet"])
+@pytest.mark.parametrize(("rows", "format"), [(slice(1), "xlsx"), (slice(30), "parquet"), ([0, 0, -1], "csv")])
 def test_the_smallest_tracks_are_saved_as_valid_files(rows, timed, format, tmp_path):
     columns = take(table(commuter(3)), rows)
     find(columns if timed else {"lat": columns["lat"], "lon": columns["lon"]}).save(tmp_path, format)

@@ -77,8 +77,16 @@ def _is_lone(points: Floats, times: Floats, earlier: int, last: int, fix: int, f
 
 
 @inline
+def _keeps_pace(points: Floats, times: Floats, earlier: int, last: int, fix: int) -> bool:
+    """Tell whether a step is about as fast as the one before, as on a train or in the air."""
+    before = _apart(points, earlier, last) * (times[fix] - times[last])
+    now = _apart(points, last, fix) * (times[last] - times[earlier])
+    return now / 1.5 < before < 1.5 * now and _apart(points, earlier, fix) > _apart(points, last, fix)
+
+
+@inline
 def _is_brief(times: Floats, kept: Indices, start: int, stop: int) -> bool:
-    return stop - start <= _FEW or times[kept[stop - 1]] - times[kept[start]] <= _SPIKE_SECONDS
+    return times[kept[stop - 1]] - times[kept[start]] <= _SPIKE_SECONDS
 
 
 @kernel
@@ -90,10 +98,11 @@ def drop_spikes(start: int, stop: int, points: Floats, times: Floats, kept: Indi
     end, at = start + 1, start + 1
     while at < stop:
         last, fix, skip = kept[end - 1], kept[at], 0
-        if _is_jump(points, times, last, fix):
+        earlier = kept[max(end - 2, start)]
+        if _is_jump(points, times, last, fix) and not _keeps_pace(points, times, earlier, last, fix):
             near = _apart(points, last, fix) / 2
             settles = at + 1 < stop and _apart(points, fix, kept[at + 1]) < near / 4
-            settled = end > start + 1 and _apart(points, kept[end - 2], last) < near / 4
+            settled = end > start + 1 and _apart(points, earlier, last) < near / 4
             for n in range(1, _LONGEST_SPIKE + 1):
                 # At either end of the track there is nothing to come back to, and the other side must be calm.
                 behind = _apart(points, kept[end - n - 1], fix) < near if end - n > start else settles and n <= _FEW
@@ -104,7 +113,7 @@ def drop_spikes(start: int, stop: int, points: Floats, times: Floats, kept: Indi
                 if ahead and at + n <= stop and _is_brief(times, kept, at, at + n):
                     skip = n
                     break
-        elif at + 1 < stop and _is_lone(points, times, kept[max(end - 2, start)], last, fix, kept[at + 1]):
+        elif at + 1 < stop and _is_lone(points, times, earlier, last, fix, kept[at + 1]):
             skip = 1
         if not skip:
             kept[end], end = fix, end + 1
@@ -132,6 +141,17 @@ def _linger(first: int, stop: int, points: Floats, times: Floats, rule: StayRule
     return last
 
 
+@inline
+def _at_rest(edge: int, other: int, step: int, points: Floats, times: Floats, rule: StayRule, centre: Floats) -> int:
+    """Return the fix nearest to one edge of a stay that is well inside it: those before belong to the trip."""
+    for fix in range(edge, other, step):
+        if abs(times[fix] - times[edge]) > min(_PATIENCE, rule.least / 4):
+            break
+        if _from(points, fix, centre[0], centre[1], centre[2]) <= rule.radius / 3:
+            return fix
+    return edge
+
+
 @kernel
 def find_stays(
     start: int, stop: int, points: Floats, times: Floats, rule: StayRule, fixes: Indices, spans: Floats, centres: Floats
@@ -154,7 +174,10 @@ def find_stays(
                     continue
                 end, doubt = max(end, times[last + 1] - way / _RIDE), doubt + way / WALK - way / _RIDE
         if max(end - begin - doubt, times[last] - times[first]) >= rule.least:
-            fixes[count, 0], fixes[count, 1], spans[count, 0], spans[count, 1] = first, last, begin, end
+            arrives = _at_rest(first, last, 1, points, times, rule, centres[count]) if begin == times[first] else first
+            leaves = _at_rest(last, arrives, -1, points, times, rule, centres[count]) if end == times[last] else last
+            fixes[count, 0], spans[count, 0] = arrives, begin + (times[arrives] - times[first])
+            fixes[count, 1], spans[count, 1] = leaves, end + (times[leaves] - times[last])
             count, first = count + 1, last + 1
             continue
         tried, first = first, first + 1  # A start at much the same spot and time would fail likewise.

@@ -5,7 +5,7 @@ import math
 from leiju.notes import Language, Note, count
 from leiju.plot.figures import Spec, Summary, colour, layout
 
-_INK, _TRAIL = "#1f2733", "#c3cad4"
+_INK, _TRAIL, _ALONE = "#1f2733", "#c3cad4", "#5b6675"
 _MOST_NUMBERED = 10
 _SYMBOLS = {"home": "pentagon", "work": "square", None: "circle"}
 ROLES = {"home": Note("Home", "住处"), "work": Note("Work", "工作地")}
@@ -14,9 +14,8 @@ ROLES = {"home": Note("Home", "住处"), "work": Note("Work", "工作地")}
 def track_map(view: Summary, lang: Language) -> Spec:
     """Draw one of the maps of a summary. Routes carry their number as `meta`."""
     x, y = view["trails"]
-    traces: list[Spec] = [
-        {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": {"color": _TRAIL, "width": 1}, "hoverinfo": "skip"}
-    ]
+    trail = {"color": _TRAIL, "width": 1} if view["routes"] else {"color": _ALONE, "width": 1.5}
+    traces: list[Spec] = [{"type": "scatter", "mode": "lines", "x": x, "y": y, "line": trail, "hoverinfo": "skip"}]
     most = max((route["trips"] for route in view["routes"]), default=1)
     traces += [_route(route, most, lang) for route in view["routes"][::-1]]
     traces += [_tag(route, view) for route in view["routes"][:_MOST_NUMBERED][::-1]]

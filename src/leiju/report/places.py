@@ -113,7 +113,8 @@ def _about(person: Summary) -> Note:
 def _commute(commute: Summary) -> Note:
     km, trips, routes = commute["km"], commute["trips"], len(commute["routes"])
     return Note(
-        f"Home and work are {km:.1f} km apart, with {count(trips, 'direct trip')} and {count(routes, 'frequent route')}.",
+        f"Home and work are {km:.1f} km apart, "
+        f"with {count(trips, 'direct trip')} and {count(routes, 'frequent route')}.",
         f"两地直线距离 {km:.1f} 公里，直达 {trips:,} 次，有 {routes:,} 条常走路线。",
     )
 

@@ -30,7 +30,8 @@ def find_zone(name: str) -> tzinfo:
     raise InputError(
         f'There is no time zone "{name}". {near and f"Did you mean {near}? "}'
         "Give a name such as Europe/Paris, or an offset such as UTC+8.",
-        f'没有名为 "{name}" 的时区。{near and f"是不是 {near}？"}请使用 Asia/Shanghai 这样的名称，或 UTC+8 这样的时差。',
+        f'没有名为 "{name}" 的时区。{near and f"是不是 {near}？"}'
+        "请使用 Asia/Shanghai 这样的名称，或 UTC+8 这样的时差。",
     )
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from leiju.columns import fold
 from leiju.files.kinds import factorise, order_notes, without_words
 from leiju.files.options import FileOptions
 from leiju.files.table import Cells, Table, text_of
@@ -17,9 +18,11 @@ from leiju.files.tracks.stamps import Floats, Stamps, from_numbers, from_text
 from leiju.notes import InputError, Note, count, listing
 
 Indices = NDArray[np.intp]
+Names = dict[str, tuple[int, str]]
+"""The number and the first spelling of each name, by its folded form."""
 
 _TRACK = re.compile(r"(gpx )?(track|trip|traj(ectory)?|segment|route|tid|轨迹|行程)( ?(id|fid|no|name|编号))?")
-_BLOCK = 2**18
+_BLOCK, _LEAST_TIMED = 2**18, 0.1
 
 
 class Fixes(NamedTuple):
@@ -53,7 +56,7 @@ def read_fixes(
     roles: Roles,
     files: Indices,
     options: FileOptions,
-    ids: dict[str, int],
+    ids: Names,
     remarks: Remarks,
     locate: Callable[[int], Note],
 ) -> Fixes:
@@ -90,7 +93,16 @@ def read_fixes(
 
     stamps = _stamps(table, roles.times, cells, options.dates)
     remarks.notes.extend([*_columns_note(table, roles, swapped), *order_notes(stamps.order)])
-    if (timed := ~np.isnan(stamps.seconds)).any():
+    timed = ~np.isnan(stamps.seconds)
+    if 0 < (n := np.count_nonzero(timed)) < _LEAST_TIMED * len(timed):
+        remarks.warnings.append(
+            Note(
+                f"Only {n:,} of {len(timed):,} rows have a readable time, too few to use.",
+                f"{len(timed):,} 行中只有 {n:,} 行带有可识别的时间，太少，无法使用。",
+            )
+        )
+        stamps, timed = Stamps.none(len(timed)), np.zeros(len(timed), bool)
+    elif n:
         leave_out(placed & ~timed, Note("no readable time", "时间缺失或无法识别"), roles.times)
         placed &= timed
     elif unread := named_times(table):
@@ -132,14 +144,16 @@ def _stamps(table: Table, names: list[str], cells: Callable[[str], Cells], order
     return stamps
 
 
-def _number(cells: Cells, known: dict[str, int]) -> Indices:
-    """Number the distinct cells, as typed but for the spaces around them."""
+def _number(cells: Cells, known: Names) -> Indices:
+    """Number the distinct cells. Spellings that differ only in case, width or spacing are one."""
     codes = np.empty(len(cells), np.intp)
     for start in range(0, len(cells), _BLOCK):
         block = cells[start : start + _BLOCK]
         heads = np.flatnonzero(np.append(True, block[1:] != block[:-1]))
         distinct, positions = factorise(text_of(block[heads]))
-        numbers = np.array([known.setdefault(cell.strip() or "?", len(known)) for cell in distinct])
+        numbers = np.array(
+            [known.setdefault(fold(cell) or "?", (len(known), cell.strip() or "?"))[0] for cell in distinct]
+        )
         codes[start : start + _BLOCK] = np.repeat(numbers[positions], np.diff(heads, append=len(block)))
     return codes
 

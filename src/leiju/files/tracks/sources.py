@@ -12,7 +12,7 @@ from leiju.files.options import FileOptions
 from leiju.files.output import holds_results
 from leiju.files.sources import load_bytes, read_bytes, read_table
 from leiju.files.table import TEXT, Cells, Table, text_of
-from leiju.files.tracks.fixes import Fixes, Remarks, read_fixes
+from leiju.files.tracks.fixes import Fixes, Names, Remarks, read_fixes
 from leiju.files.tracks.formats import is_gpx, is_plt, read_gpx, read_plt
 from leiju.files.tracks.frames import with_times_as_text
 from leiju.files.tracks.options import ColumnOptions
@@ -71,7 +71,7 @@ def read_recording(sources: Sequence[Any], columns: ColumnOptions, options: File
         group.named |= named
 
     parts: list[Fixes] = []
-    ids: dict[str, int] = {}
+    ids: Names = {}
     names = [name for group in groups for name in group]
     for key in list(groups):
         group = groups.pop(key)
@@ -93,7 +93,8 @@ def read_recording(sources: Sequence[Any], columns: ColumnOptions, options: File
         )
     parts = _timed_if_any(parts, paths, remarks)
     fixes = parts[0] if len(parts) == 1 else Fixes(*map(np.concatenate, zip(*parts, strict=True)))
-    return Recording(fixes, list(ids), paths, names, Remarks(*(list(dict.fromkeys(said)) for said in remarks)))
+    remarks = Remarks(*(list(dict.fromkeys(said)) for said in remarks))
+    return Recording(fixes, [name for _, name in ids.values()], paths, names, remarks)
 
 
 def _expand(sources: Sequence[Any]) -> Iterator[tuple[Any, bool]]:
@@ -142,7 +143,7 @@ def _fixes(
     paths: list[Path | None],
     columns: ColumnOptions,
     options: FileOptions,
-    ids: dict[str, int],
+    ids: Names,
     remarks: Remarks,
 ) -> Fixes:
     table, sizes = group.joined(), [len(table.lines) for table in group.tables]
@@ -150,7 +151,7 @@ def _fixes(
     remarks.notes.extend(list(dict.fromkeys(note for part in group.tables for note in part.notes))[:12])
 
     def locate(row: int) -> Note:
-        name = listing([paths[files[row]] or ""]) if len(paths) > 1 else ""
+        name = listing([_name(paths[files[row]])]) if len(paths) > 1 else ""
         return Note(
             f"row {table.lines[row]}{name and f' of {name}'}", f"{name and f' {name} '}第 {table.lines[row]} 行"
         )
@@ -167,11 +168,15 @@ def _join(parts: Sequence[Cells]) -> Cells:
 def _timed_if_any(parts: list[Fixes], paths: list[Path | None], remarks: Remarks) -> list[Fixes]:
     timed = [part for part in parts if not np.isnan(part.seconds[0])]
     if timed and len(timed) < len(parts):
-        names = listing(paths[part.files[0]] for part in parts if np.isnan(part.seconds[0]))
+        names = listing(_name(paths[part.files[0]]) for part in parts if np.isnan(part.seconds[0]))
         remarks.warnings.append(
             Note(f"Left out the tracks with no times: {names}.", f"略去了没有时间的轨迹：{names}。")
         )
     return timed or parts
+
+
+def _name(path: Path | None) -> str:
+    return path.name if path else ""
 
 
 def _in_file(error: InputError, paths: list[Path | None], number: int) -> InputError:
