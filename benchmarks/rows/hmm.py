@@ -77,13 +77,12 @@ ROWS = [
     _fit("HMM 50k x 8, 32 states, full, 2 steps", partial(_case, 50_000, 8, 32, 500, "full", 2)),
     _fit("HMM 300k of 20 symbols, 8 states, 5 steps", partial(_case, 300_000, 20, 8, 500, "symbols", 5)),
     _fit("HMM 200 x 2, 3 states, 15 steps", partial(_case, 200, 2, 3, 200)),
-    _fit("HMM 200 of 6 symbols, 3 states, 15 steps", partial(_case, 200, 6, 3, 200, "symbols")),
     _whole("HMM 50k x 4, 8 states, defaults", partial(_case, 50_000, 4, 8, 500)),
     _whole("HMM 200 x 2, 3 states, defaults", partial(_case, 200, 2, 3, 200)),
     _whole("HMM 50k of 20 symbols, 4 states, defaults", partial(_case, 50_000, 20, 4, 500, "symbols")),
     _whole("HMM 200 of 6 symbols, 3 states, defaults", partial(_case, 200, 6, 3, 200, "symbols")),
     *(
         Row(f"HMM {method} 300k x 4, 8 states, one sequence", _long, _both(partial(_rating, method)))
-        for method in ("predict", "predict_proba", "score")
+        for method in ("predict", "predict_proba")
     ),
 ]

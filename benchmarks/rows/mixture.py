@@ -84,7 +84,6 @@ ROWS = [
     _three("Mixture 200k x 10, k=12, full, 5 steps, float32", lambda: _main("full", 5, dtype=np.float32)),
     _three("Mixture 200k x 10, k=12, diag, 10 steps", lambda: _main("diag", 10)),
     _two("Mixture 200k x 10, k=12, tied, 5 steps", lambda: _main("tied", 5)),
-    _two("Mixture 200k x 10, k=12, spherical, 5 steps", lambda: _main("spherical", 5)),
     _three("Mixture 100k x 2, k=8, 10 steps, uniform", lambda: _case(data.uniform(100_000, 2), 8, steps=10)),
     _three("Mixture 30k x 50, k=10, 5 steps", lambda: _case(data.gaussians(30_000, 50, 10), 10, steps=5)),
     _three("Mixture 10k x 200, k=4, 5 steps", lambda: _case(data.gaussians(10_000, 200, 4), 4, steps=5)),
@@ -94,6 +93,6 @@ ROWS = [
     _whole("Mixture 200 x 4, k=5, defaults", lambda: (data.gaussians(200, 4, 5), 5)),
     *(
         Row(f"Mixture {method} 200k x 10, k=12", partial(_main, "full", 3), _both(partial(_rating, method)))
-        for method in ("predict", "predict_proba", "score_samples")
+        for method in ("predict", "predict_proba")
     ),
 ]

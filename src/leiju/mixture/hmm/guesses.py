@@ -6,7 +6,9 @@ from scipy.ndimage import uniform_filter1d
 
 from leiju.backends.interface import Floats
 from leiju.backends.local.dense import DenseRows
+from leiju.centroid.lloyd import StopRule, lloyd
 from leiju.centroid.runs import default_run
+from leiju.centroid.seeding import plusplus
 from leiju.mixture.hmm.steps import Observations
 
 Labels = NDArray[np.int32]
@@ -20,6 +22,13 @@ _DOUBT = 0.05  # A guess from labels gives this share of each probability to an 
 def clusters(features: Floats, k: int, random: np.random.RandomState, weights: Floats | None = None) -> Labels:
     """The labels of a default `KMeans`."""
     return default_run(DenseRows(np.ascontiguousarray(features), weights), min(k, len(features)), random).labels
+
+
+def rough_clusters(features: Floats, k: int, random: np.random.RandomState) -> Labels:
+    """The labels after a few steps of Lloyd's algorithm, for features too noisy to deserve more."""
+    rows = DenseRows(np.ascontiguousarray(features))
+    lloyd(rows, rows.take(plusplus(rows, min(k, len(features)), random)), StopRule(10, 1e-2))
+    return rows.labels()
 
 
 def smoothed(features: Floats, width: int = WIDTH) -> Floats:

@@ -9,7 +9,7 @@ from leiju.backends.interface import Floats
 from leiju.backends.local.dense import DenseRows
 from leiju.centroid.seeding import plusplus
 from leiju.mixture.em import Climb, climb
-from leiju.mixture.hmm.guesses import Labels, clusters, smoothed, softened
+from leiju.mixture.hmm.guesses import Labels, rough_clusters, smoothed, softened
 from leiju.mixture.hmm.steps import BaumWelch, Emitter, Model, Observations, merged
 
 _STRETCH = 256
@@ -74,7 +74,7 @@ class _Race:
         sizes = np.bincount(labels)
         for state in np.argsort(-sizes, kind="stable")[: min(_SPLITS, np.count_nonzero(sizes > 1))]:
             swapped, own = labels.copy(), np.flatnonzero(labels == state)
-            swapped[own[clusters(smoothed(features[own], 3), 2, self.random) == 1]] = spare
+            swapped[own[rough_clusters(smoothed(features[own], 3), 2, self.random) == 1]] = spare
             yield swapped
 
 

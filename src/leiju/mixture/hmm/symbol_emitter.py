@@ -10,7 +10,7 @@ from leiju.backends.sequences import Sequences, Visits
 from leiju.kernels.chains.emissions import Counts, Symbols
 from leiju.kernels.memory import read_only
 from leiju.kernels.points import CHUNK, padded
-from leiju.mixture.hmm.guesses import WIDTH, Labels, clusters, smoothed, softened, stages
+from leiju.mixture.hmm.guesses import WIDTH, Labels, clusters, rough_clusters, smoothed, softened, stages
 from leiju.mixture.hmm.steps import Model, Observations, probabilities
 
 _GUESSES, _STEPS_A_GUESS = 10, 250  # In few steps, a race would only find the guess that fits their noise best.
@@ -74,14 +74,14 @@ class SymbolEmitter:
         k, symbols, mixes = self.k, self.data.observed(self.data.values), smoothed(features)
         lasting = WIDTH * mixes.var(0).sum() > _LASTING * features.var(0).sum()
         if lasting:
-            yield clusters(mixes, k, random)
+            yield rough_clusters(mixes, k, random)
         company, uses = np.hstack([np.roll(features, 1, 0), np.roll(features, -1, 0)]), np.bincount(symbols)
         usual = np.array([np.bincount(symbols, column) for column in company.T]).T / np.maximum(uses, 1)[:, None]
         yield clusters(usual, k, random, uses.astype(np.float64))[symbols]
         if not lasting:
-            yield clusters(mixes, k, random)
-        yield clusters(smoothed(features, 4 * WIDTH), k, random)
-        yield clusters(smoothed(features, WIDTH // 3), k, random)
+            yield rough_clusters(mixes, k, random)
+        yield rough_clusters(smoothed(features, 4 * WIDTH), k, random)
+        yield rough_clusters(smoothed(features, WIDTH // 3), k, random)
         yield stages(self.data, k)
         while True:  # Each symbol leans to a state of its own.
             leanings = random.randint(k, size=self.extra.shape[1:])[symbols]
