@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from leiju.partitions.kinds import refuse_partitioned
+
 _CUDA = 2  # DLPack's number for the memory of an NVIDIA GPU.
 
 
@@ -44,7 +46,8 @@ def choose_gpu(device: Any, X: Any) -> str | None:
 
 
 def on_host(values: Any) -> Any:
-    """A tensor or CuPy array as NumPy's, and anything else as it is."""
+    """A tensor or CuPy array as NumPy's, and anything else as it is, unless it is partitioned."""
+    refuse_partitioned("This function, or this argument,", values)
     library = library_of(values)
     if library == "torch":
         narrow = values.is_floating_point() and values.itemsize < 4  # NumPy has no bfloat16.

@@ -34,7 +34,7 @@ def for_gpu(X: Any) -> bool:
 def weigh(X: Any, sample_weight: Any) -> tuple[Any, Floats | None]:
     """What `read_matrix` returned, and its checked weights. `Parts` keep theirs with their rows."""
     if isinstance(X, Parts):
-        return with_weights(X, on_host(sample_weight)), None
+        return with_weights(X, sample_weight), None
     return X, as_weights(on_host(sample_weight), X.shape[0])
 
 

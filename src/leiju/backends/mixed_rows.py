@@ -150,7 +150,7 @@ class MixedTable:
         return self.cells.codes[:, j].reshape(-1)[: self.size]
 
     def column_counts(self, j: int, labels: NDArray[Any], k: int) -> Any:
-        """The weight of each of a column's categories in each cluster, in memory that does not grow with their number."""
+        """The weight of each of a column's categories in each cluster, as a sparse matrix."""
         return sparse.csr_array((self.weights, (labels, self.column(j))), shape=(k, self.levels[j]))
 
     def column_modes(self, j: int, labels: NDArray[Any], k: int) -> NDArray[np.intp]:

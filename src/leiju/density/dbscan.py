@@ -23,6 +23,7 @@ from leiju.density.sweep import eps_sweep, pick_eps
 from leiju.inputs import all_or_nothing, as_weights
 from leiju.metrics.mixin import MetricMixin
 from leiju.metrics.spaces import METRICS, Metric, Space, canonical, checked_distances
+from leiju.partitions.kinds import is_dask, refuse_partitioned
 
 _KINDS = np.array(["noise", "border", "core"])
 
@@ -97,6 +98,8 @@ class DBSCAN(MetricMixin, ClusterMixin, BaseEstimator):
         "n_jobs": [Integral, None],
         "device": "no_validation",
     }
+    _fits_partitions = True
+    _on_workers: Any = None
 
     def __init__(
         self,
@@ -173,6 +176,10 @@ class DBSCAN(MetricMixin, ClusterMixin, BaseEstimator):
         counts against its neighbours' being core.
         """
         self._validate_params()
+        if is_dask(X):
+            return self._fit_on_dask(X, sample_weight)
+        refuse_partitioned("DBSCAN.fit, but for Dask rows,", X)
+        self._on_workers = None
         given, gpu, X = X, choose_gpu(self.device, X), self._read_rows(on_host(X), reset=True)
         weights = None if sample_weight is None else _signed_weights(sample_weight, _num_samples(X))
         rows, space = self._open(X, weights, gpu)
@@ -191,6 +198,17 @@ class DBSCAN(MetricMixin, ClusterMixin, BaseEstimator):
                 setattr(self, name, like(given, getattr(self, name)))
         return self
 
+    def _fit_on_dask(self, X: Any, sample_weight: Any) -> Self:
+        from leiju.density.partitioned.graph import Ruler, fit_on_dask
+
+        if choose_gpu(self.device, X):
+            refuse_partitioned("A GPU", X)
+        found = fit_on_dask(self, X, sample_weight, Ruler.of(self.metric, self._metric_params(), self.eps))
+        self.labels_, self._core, self.core_sample_indices_, self.components_, self._on_workers = found
+        self.eps_ = float(self.eps)
+        vars(self).pop("_search", None)
+        return self
+
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> NDArray[np.intp]:
         """Fit, and return `labels_`."""
         return self.fit(X, sample_weight=sample_weight).labels_
@@ -201,6 +219,8 @@ class DBSCAN(MetricMixin, ClusterMixin, BaseEstimator):
         Under "precomputed", X holds the distances from the new rows to the training rows.
         """
         check_is_fitted(self, "labels_")
+        if self._on_workers is not None:
+            return self._on_workers.labels(self._read_rows(on_host(X), reset=False))
         labels = self._search.labels(self._read_rows(on_host(X), reset=False), on_host(self.labels_))
         return like(X, labels) if self._search.hubs.gpu else labels
 
@@ -208,6 +228,8 @@ class DBSCAN(MetricMixin, ClusterMixin, BaseEstimator):
     def point_kinds_(self) -> NDArray[np.str_]:
         """Whether each training row is "core", "border" or "noise"."""
         check_is_fitted(self, "labels_")
+        if self._on_workers is not None:
+            return ((self.labels_ >= 0).astype(np.uint8) + self._core).map_blocks(_KINDS.take, meta=_KINDS[:0])
         kinds = (on_host(self.labels_) >= 0).astype(np.uint8)
         kinds[on_host(self.core_sample_indices_)] = 2
         return _KINDS[kinds]

@@ -6,6 +6,7 @@ from sklearn.utils.validation import validate_data
 
 from leiju.inputs import QuickChecksMixin, as_matrix
 from leiju.metrics.spaces import checked_codes, takes_gaps, takes_sparse
+from leiju.partitions.kinds import refuse_partitioned
 
 
 class MetricMixin(QuickChecksMixin):
@@ -14,6 +15,7 @@ class MetricMixin(QuickChecksMixin):
     metric: Any
 
     def _read_rows(self, X: Any, *, reset: bool) -> Any:
+        refuse_partitioned(f"This use of {type(self).__name__}", X)
         if self.metric != "gower":
             return as_matrix(checked_codes(X, self.metric), self, reset=reset, accept_sparse=True)
         return validate_data(self, X, reset=reset, skip_check_array=True)

@@ -9,6 +9,7 @@ from leiju.backends.pairs import distance_matrix
 from leiju.inputs import as_matrix
 from leiju.kernels.given_distances import Callback
 from leiju.metrics.spaces import Metric, Space, canonical, checked_codes, checked_distances
+from leiju.partitions.kinds import refuse_partitioned
 
 _KEEP_FLOAT32 = ("euclidean", "cosine", "haversine", "nan_euclidean")
 
@@ -44,6 +45,7 @@ def pairwise_distances(
     array([[0.],
            [5.]])
     """
+    refuse_partitioned("pairwise_distances", X, Y)
     metric, Y = canonical(metric), None if Y is X else Y
     if metric != "gower":
         X, Y = (rows if rows is None else as_matrix(checked_codes(rows, metric), accept_sparse=True) for rows in (X, Y))

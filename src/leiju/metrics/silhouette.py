@@ -15,6 +15,7 @@ from leiju.kernels.distances import Overlap
 from leiju.kernels.given_distances import Precomputed
 from leiju.metrics.labels import distinct_labels
 from leiju.metrics.spaces import Metric, Space
+from leiju.partitions.kinds import is_partitioned, refuse_partitioned
 
 Floats = NDArray[np.float64]
 Labels = NDArray[np.intp]
@@ -42,14 +43,17 @@ def encode_labels(labels: Any, rows: int, noise: Any = None) -> Labels:
     return numbers if noise is None else np.where(labels == noise, -1, numbers)
 
 
-def _masses(labels: Labels, weights: Floats) -> Floats:
+def cluster_masses(labels: Labels, weights: Floats) -> Floats:
     """The weight of each cluster, then a zero for the label -1 to find."""
     return np.append(np.bincount(labels + 1, weights)[1:], 0)
 
 
-def _widths(labels: Labels, weights: Floats, own: Floats, other: Floats) -> Floats:
-    """A row leaves one copy of itself out of its own cluster, or all of itself if it weighs less than 1."""
-    companions = _masses(labels, weights)[labels] - np.minimum(weights, 1)
+def widths_of(labels: Labels, weights: Floats, own: Floats, other: Floats, masses: Floats | None = None) -> Floats:
+    """A row leaves one copy of itself out of its own cluster, or all of itself if it weighs less than 1.
+
+    `masses` are the `cluster_masses` of all rows, if these are only some.
+    """
+    companions = (cluster_masses(labels, weights) if masses is None else masses)[labels] - np.minimum(weights, 1)
     with np.errstate(divide="ignore", invalid="ignore"):
         within = own / companions
         widths = (other - within) / np.maximum(within, other)
@@ -78,7 +82,7 @@ def _silhouettes(pairs: Pairs, labellings: Labels, weights: Floats, gpu: str | N
         own = own - np.minimum(weights, 1) * (1 - shares)
     if not np.isfinite(own).all() or not np.isfinite(other).all():
         raise ValueError("Some distances are infinite or undefined, as between rows with no column known in both.")
-    return np.array([_widths(labels, weights, *parts) for labels, *parts in zip(labellings, own, other, strict=True)])
+    return np.array([widths_of(labels, weights, *parts) for labels, *parts in zip(labellings, own, other, strict=True)])
 
 
 def _mean(widths: Floats, weights: Floats) -> float:
@@ -88,7 +92,13 @@ def _mean(widths: Floats, weights: Floats) -> float:
 
 
 def _is_scorable(labels: Labels, weights: Floats) -> bool:
-    return bool(1 < np.count_nonzero(_masses(labels, weights)) < np.ceil(weights[labels >= 0]).sum())
+    return bool(1 < np.count_nonzero(cluster_masses(labels, weights)) < np.ceil(weights[labels >= 0]).sum())
+
+
+def check_scorable(masses: Floats, rows: float) -> None:
+    """Raise a ValueError unless there are at least two clusters of some weight, and more rows than those."""
+    if not 1 < (clusters := np.count_nonzero(masses)) < rows:
+        raise ValueError(f"Number of labels is {clusters}. Valid values are 2 to n_samples - 1 (inclusive).")
 
 
 def mean_silhouettes(pairs: Pairs, labellings: Labels, weights: Floats) -> Floats:
@@ -103,6 +113,11 @@ def _metric_params(kwds: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in kwds.items() if name not in ("n_jobs", "working_memory")}
 
 
+def _in_parts(X: Any, device: Any) -> bool:
+    """A mapped array is read as the array that it is."""
+    return not isinstance(X, np.ndarray) and is_partitioned(X) and not choose_gpu(device, X)
+
+
 def _checked(space: Space, labels: Any, sample_weight: Any, noise: Any) -> tuple[Labels, Floats]:
     rows = space.rows.shape[0]
     weights = as_weights(on_host(sample_weight), rows)
@@ -110,9 +125,7 @@ def _checked(space: Space, labels: Any, sample_weight: Any, noise: Any) -> tuple
 
 
 def _one_labelling(space: Space, labels: Labels, weights: Floats, gpu: str | None) -> Floats:
-    if not _is_scorable(labels, weights):
-        clusters = np.count_nonzero(_masses(labels, weights))
-        raise ValueError(f"Number of labels is {clusters}. Valid values are 2 to n_samples - 1 (inclusive).")
+    check_scorable(cluster_masses(labels, weights), np.ceil(weights[labels >= 0]).sum())
     return _silhouettes(space.pairs(), labels[None], weights, gpu)[0]
 
 
@@ -156,6 +169,10 @@ def silhouette_samples(
     >>> silhouette_samples([[0], [1], [10], [11], [60]], [0, 0, 1, 1, -1], noise=-1).round(3)
     array([0.905, 0.895, 0.895, 0.905,   nan])
     """
+    if _in_parts(X, device):
+        from leiju.metrics.partitioned import lazy_silhouettes
+
+        return lazy_silhouettes(X, labels, sample_weight, noise, metric, _metric_params(kwds))[0]
     gpu, space = choose_gpu(device, X), Space(on_host(X), metric, _metric_params(kwds), weights=on_host(sample_weight))
     widths = _one_labelling(space, *_checked(space, labels, sample_weight, noise), gpu)
     return like(X, widths) if gpu else widths
@@ -190,11 +207,20 @@ def silhouette_score(
     >>> round(silhouette_score([[0], [1], [10], [11], [-50], [60]], [0, 0, 1, 1, -1, -1], noise=-1), 3)
     0.9
     """
+    if sample_size is not None and (not isinstance(sample_size, Integral) or sample_size < 1):
+        raise ValueError(f"sample_size must be a positive whole number or None, not {sample_size!r}.")
+    if _in_parts(X, device):
+        from leiju.metrics.partitioned import lazy_silhouettes, mean_of, sample_of
+
+        if sample_size is None:
+            return mean_of(*lazy_silhouettes(X, labels, sample_weight, noise, metric, _metric_params(kwds)))
+        if metric in ("precomputed", "gower"):
+            refuse_partitioned(f"The silhouette under {metric!r}", X)
+        X, labels, sample_weight = sample_of(X, labels, sample_weight, sample_size, as_random(random_state))
+        sample_size = None
     gpu, space = choose_gpu(device, X), Space(on_host(X), metric, _metric_params(kwds), weights=on_host(sample_weight))
     labels, weights = _checked(space, labels, sample_weight, noise)
     if sample_size is not None:
-        if not isinstance(sample_size, Integral) or sample_size < 1:
-            raise ValueError(f"sample_size must be a positive whole number or None, not {sample_size!r}.")
         generator = as_random(random_state)
         chosen = generator.permutation(len(labels))[:sample_size]
         space, labels, weights = space.take(chosen), labels[chosen], weights[chosen]

@@ -19,6 +19,7 @@ from leiju.kernels.given_distances import Callback, Precomputed
 from leiju.kernels.memory import read_only
 from leiju.metrics.encodings import ENCODINGS
 from leiju.metrics.mixed_tables import gower
+from leiju.partitions.kinds import refuse_partitioned
 
 Metric = str | Callable[..., float]
 
@@ -124,6 +125,7 @@ class Space:
     def __init__(
         self, X: Any, metric: Metric, params: dict[str, Any] | None = None, *, beside: Any = None, weights: Any = None
     ) -> None:
+        refuse_partitioned("This function", X)
         self.metric, params = canonical(metric), params or {}
         self._given: Any = None
         self._shares_rows = False

@@ -1,5 +1,6 @@
 """Questions answered in this process, a few blocks at a time, within a budget of memory."""
 
+import math
 import mmap
 import shutil
 import tempfile
@@ -12,7 +13,6 @@ from numpy.lib.array_utils import byte_bounds
 from numpy.typing import NDArray
 
 from leiju.kernels.threads import parallel_map
-from leiju.partitions.kinds import is_dask
 from leiju.partitions.parts import Combine, Floats, Jobs, Part, Parts, Source
 
 WAVE = 4
@@ -49,13 +49,16 @@ def in_waves(task: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[list[
 
 
 def collect(blocks: Iterable[NDArray[Any]], shape: tuple[int, ...], dtype: Any, room: int, folder: Any) -> NDArray[Any]:
-    """Blocks of rows as one array. If it takes more than `room`, it is mapped from a file that goes when it does."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    """Blocks of rows as one array. If it takes more than `room`, it is mapped from a file that goes when it does.
+
+    There may be fewer rows than `shape` says.
+    """
+    size, first = math.prod(shape) * np.dtype(dtype).itemsize, 0
     if size <= room or np.dtype(dtype).hasobject:
-        whole, first = np.empty(shape, dtype), 0
+        whole = np.empty(shape, dtype)
         for block in blocks:
             whole[first : (first := first + len(block))] = block
-        return whole
+        return whole[:first]
     folder = folder or tempfile.gettempdir()
     if size > (free := shutil.disk_usage(folder).free):
         raise OSError(
@@ -65,8 +68,9 @@ def collect(blocks: Iterable[NDArray[Any]], shape: tuple[int, ...], dtype: Any, 
     with tempfile.TemporaryFile(dir=folder) as file:
         for block in blocks:
             file.write(np.ascontiguousarray(block, dtype).data)
+            first += len(block)
         file.flush()
-        return np.memmap(file, dtype, "r+", shape=shape)
+        return np.memmap(file, dtype, "r+", shape=(first, *shape[1:]))
 
 
 class BlockParts(Parts):
@@ -82,12 +86,6 @@ class BlockParts(Parts):
         self.check: Callable[[Any], Floats] = np.asarray
 
     def weighted(self, weights: Any, check: Callable[[Any], Floats]) -> "BlockParts":
-        if is_dask(weights):
-            if not is_dask(getattr(self.source, "X", None)):
-                raise TypeError("sample_weight can be a Dask collection only if X is one.")
-            weights = weights.to_dask_array(lengths=True) if hasattr(weights, "to_dask_array") else weights
-            if (weights := weights.copy().compute_chunk_sizes()).shape != (len(self),):
-                raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(len(self),)}!")
         parts = BlockParts(self.source, self.sizes, self.load, self.prepare, self.memory)
         parts.dtype, parts.has_weights, parts.weights, parts.check = self.dtype, True, weights, check
         return parts

@@ -52,8 +52,9 @@ def by_partitions(method: Callable[..., Any]) -> Callable[..., Any]:
             refuse_partitioned(f"{type(self).__name__}.{method.__name__}", X)
             return method(self, X, *args, **kwargs)
         source = source_of(X)
-        if own := getattr(self, "_predict_partitions", None):
-            return own(source)
+        if (spread_model := vars(self).get("_on_workers")) is not None:  # The model itself is too large to send.
+            check_columns(self, source, reset=False)
+            return spread_model.lazy_labels(source)
         function = partial(_call, _for_blocks(self, source), method.__name__, args, kwargs)
         return source.rowwise(function, function(source.example))
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 from uuid import uuid4
 
+import cloudpickle
 import dask
 import dask.array as da
 import numpy as np
@@ -13,6 +14,7 @@ from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
 from leiju.partitions.blocks import BlockParts
+from leiju.partitions.kinds import as_column
 from leiju.partitions.parts import DEFAULT_MEMORY, Parts, Source
 
 
@@ -34,17 +36,20 @@ def as_array(blocks: Sequence[Any], sizes: Sequence[Any], example: NDArray[Any])
     return da.Array(graph, name, (tuple(sizes), *((size,) for size in trailing)), meta=example[:0])
 
 
+def opaque(value: Any) -> Any:
+    """A value that many tasks share. It travels once, and Dask does not look into it."""
+    return dask.delayed(cloudpickle.loads)(cloudpickle.dumps(value))
+
+
 def cut_like(values: Any, sizes: Sequence[int]) -> list[Any]:
     """One value a row, from any kind of array or series, as delayed blocks of the given sizes."""
-    if hasattr(values, "to_dask_array"):
-        values = values.to_dask_array(lengths=True)
-    if not isinstance(values, da.Array):
-        values = da.from_array(np.asarray(values), chunks=-1 if np.shape(values) != (sum(sizes),) else (tuple(sizes),))
-    elif np.isnan(values.shape).any():
-        values = values.copy().compute_chunk_sizes()
+    values = as_column(values)
     if values.shape != (sum(sizes),):
         raise ValueError(f"X has {sum(sizes)} rows, but the values that go with them have the shape {values.shape}.")
-    return list(values.rechunk((tuple(sizes),)).to_delayed())
+    chunks = (tuple(sizes),)
+    return list(
+        (values.rechunk(chunks) if isinstance(values, da.Array) else da.from_array(values, chunks)).to_delayed()
+    )
 
 
 def _apply(block: Any, function: Callable[[Any], NDArray[Any]], example: NDArray[Any]) -> NDArray[Any]:
@@ -85,16 +90,5 @@ class Graph(Source):
         return BlockParts(self, self.counted(), lambda number: self.blocks[number].compute(), prepare, DEFAULT_MEMORY)
 
     def rowwise(self, function: Callable[[Any], NDArray[Any]], example: NDArray[Any]) -> Any:
-        # As a task of its own, the function travels once, and not with every block.
-        shared, apply = dask.delayed(_Held(function), name=f"model-{uuid4().hex}", traverse=False), dask.delayed(_apply)
+        shared, apply = opaque(function), dask.delayed(_apply)
         return as_array([apply(block, shared, example) for block in self.blocks], self.sizes, example)
-
-
-class _Held:
-    """A function that Dask does not look into."""
-
-    def __init__(self, function: Callable[[Any], NDArray[Any]]) -> None:
-        self.function = function
-
-    def __call__(self, block: Any) -> NDArray[Any]:
-        return self.function(block)

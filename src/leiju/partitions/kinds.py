@@ -41,6 +41,15 @@ def source_of(X: Any) -> Source:
     return stream(X)
 
 
+def as_column(values: Any) -> Any:
+    """One value a row as an array of known length that can be sliced: Dask's if it is lazy, and otherwise NumPy's."""
+    if not is_dask(values):
+        return np.asanyarray(values)
+    if hasattr(values, "to_dask_array"):
+        return values.to_dask_array(lengths=True)
+    return values.copy().compute_chunk_sizes() if np.isnan(values.shape).any() else values
+
+
 def refusal(what: str) -> TypeError:
     """The error for something that needs all rows in one memory."""
     return TypeError(

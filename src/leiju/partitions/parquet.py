@@ -75,12 +75,12 @@ class ParquetSet:
     def __len__(self) -> int:
         return int(self.starts[-1])
 
-    def pieces(self, span: slice) -> Iterator[tuple[Path, int, int]]:
-        """The files that hold a run of rows, each with where the run starts and stops in it."""
+    def pieces(self, span: slice) -> Iterator[tuple[Path, int, int, int]]:
+        """The files that hold a run of rows, each with where the run starts and stops in it, and its own first row."""
         for number in range(self.starts.searchsorted(span.start, "right") - 1, self.starts.searchsorted(span.stop)):
             first, last = self.starts[number : number + 2].tolist()
             if first < last:
-                yield self.files[number], max(span.start, first) - first, min(span.stop, last) - first
+                yield self.files[number], max(span.start, first) - first, min(span.stop, last) - first, first
 
 
 def rows_query(expressions: Sequence[str], start: int, stop: int) -> str:
@@ -112,7 +112,7 @@ class ParquetRows:
         kind = "FLOAT" if self.dtype == np.float32 else "DOUBLE"
         picks = [f"coalesce({quoted(name)}::{kind}, 'nan'::{kind}) AS c{j}" for j, name in enumerate(self.names)]
         block, first = np.empty((span.stop - span.start, len(picks)), self.dtype), 0
-        for file, start, stop in self.table.pieces(span):
+        for file, start, stop, _ in self.table.pieces(span):
             with reading(file) as (db, name):
                 columns = db.execute(rows_query(picks, start, stop), name).fetchnumpy()
             np.stack(list(columns.values()), axis=1, out=block[first : (first := first + stop - start)])

@@ -84,14 +84,16 @@ class Mass(NamedTuple):
     """The weights in brief."""
 
     total: float
+    least: float
     greatest: float
     present: int
-    """How many are positive."""
+    """How many are positive. Only those can be the least."""
 
 
 def _mass(part: Part) -> Mass:
     weights = part.all_weights()
-    return Mass(float(weights.sum()), float(weights.max()), int(np.count_nonzero(weights)))
+    least = float(weights.min(where=weights > 0, initial=np.inf))
+    return Mass(float(weights.sum()), least, float(weights.max()), int(np.count_nonzero(weights)))
 
 
 class Parts(ABC):
@@ -137,9 +139,9 @@ class Parts(ABC):
     @cached_property
     def mass(self) -> Mass:
         if not self.has_weights:
-            return Mass(float(self.shape[0]), 1.0, self.shape[0])
-        totals, greatest, present = zip(*self.ask(_mass), strict=True)
-        return Mass(sum(totals), max(greatest), sum(present))
+            return Mass(float(self.shape[0]), 1.0, 1.0, self.shape[0])
+        totals, least, greatest, present = zip(*self.ask(_mass), strict=True)
+        return Mass(sum(totals), min(least), max(greatest), sum(present))
 
     def __len__(self) -> int:
         return self.shape[0]

@@ -9,8 +9,18 @@ from sklearn.utils import check_array
 from leiju.backends.interface import Floats
 from leiju.inputs import as_matrix, as_weights, check_finite
 from leiju.partitions.estimators import check_columns
-from leiju.partitions.kinds import is_dask, source_of
-from leiju.partitions.parts import Part, Parts
+from leiju.partitions.kinds import as_column, is_dask, source_of
+from leiju.partitions.parts import Part, Parts, Source
+
+
+def checked_example(source: Source) -> NDArray[Any]:
+    """The made-up row as a matrix."""
+    try:
+        return as_matrix(source.example)
+    except (TypeError, ValueError):
+        kinds = getattr(source.example, "dtypes", None)
+        found = source.example.dtype if kinds is None else ", ".join(f"{n}: {kind}" for n, kind in kinds.items())
+        raise ValueError(f"Every column of X must hold real numbers, but it has {found}.") from None
 
 
 def read_parts(X: Any, estimator: Any, *, reset: bool) -> Parts:
@@ -18,12 +28,7 @@ def read_parts(X: Any, estimator: Any, *, reset: bool) -> Parts:
     source = source_of(X)
     if estimator is not None:
         check_columns(estimator, source, reset=reset)
-    try:
-        dtype = as_matrix(source.example).dtype
-    except (TypeError, ValueError):
-        kinds = getattr(source.example, "dtypes", None)
-        found = source.example.dtype if kinds is None else ", ".join(f"{n}: {kind}" for n, kind in kinds.items())
-        raise ValueError(f"Every column of X must hold real numbers, but it has {found}.") from None
+    dtype = checked_example(source).dtype
     parts = source.open(as_matrix)
     check_not_empty(parts)
     parts.dtype = dtype
@@ -35,26 +40,27 @@ def check_not_empty(parts: Parts) -> None:
         raise ValueError(f"Found array with 0 sample(s) (shape={parts.shape}) while a minimum of 1 is required.")
 
 
-def _as_weights(block: Any) -> Floats:
-    return check_array(block, ensure_2d=False, dtype=np.float64, order="C", input_name="sample_weight")
+def as_signed_weights(block: Any) -> Floats:
+    rules: dict[str, Any] = {"ensure_2d": False, "ensure_min_samples": 0, "order": "C"}
+    return check_array(block, dtype=np.float64, input_name="sample_weight", **rules)
 
 
-def _as_unsigned_weights(block: Any) -> Floats:
-    if (weights := _as_weights(block)).any():
+def as_unsigned_weights(block: Any) -> Floats:
+    if (weights := as_signed_weights(block)).any():
         as_weights(weights, len(weights))
     return weights
 
 
-def with_weights(parts: Parts, weights: Any, signed: bool = False) -> Parts:
+def with_weights(parts: Parts, weights: Any) -> Parts:
     """The parts with `sample_weight`, which may be in memory, mapped, or for Dask rows a Dask array or series."""
     if weights is None:
         return parts
-    if not is_dask(weights):
-        weights = np.asanyarray(weights)
-        weights = weights if weights.ndim else np.broadcast_to(weights, len(parts))
-        if weights.shape != (len(parts),):
-            raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(len(parts),)}!")
-    parts = parts.weighted(weights, _as_weights if signed else _as_unsigned_weights)
+    if is_dask(weights) and not is_dask(getattr(parts.source, "X", None)):
+        raise TypeError("sample_weight can be a Dask collection only if X is one.")
+    weights = as_column(np.broadcast_to(weights, len(parts)) if np.isscalar(weights) else weights)
+    if weights.shape != (len(parts),):
+        raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(len(parts),)}!")
+    parts = parts.weighted(weights, as_unsigned_weights)
     if not parts.mass.present:
         as_weights(np.zeros(1), 1)
     return parts
