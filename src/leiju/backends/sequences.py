@@ -66,12 +66,11 @@ class Sequences:
         while self.windows is not None:
             task = self._scaled(np.maximum(chain, FLOOR), source, cleared(), self.windows, bool(both_ways or raised))
             flows, fit = self._unpadded(task.flows), sum(task.fits.tolist())
-            if math.isfinite(fit) and not seams_agree(task.seams, self.windows.guessed, self.k):
-                self._widen()
-            elif raised and flows[floored].sum() * FLOOR > _MOST_LEAK:
+            if raised and flows[floored].sum() * FLOOR > _MOST_LEAK:
                 break
-            else:
+            if not math.isfinite(fit) or seams_agree(task.seams, self.windows.guessed, self.k):
                 return Visits(fit, flows * chain)
+            self._widen()
         return self._in_logarithms(chain, source, cleared())
 
     def log_likelihood(self, chain: Floats, source: Source) -> float:
