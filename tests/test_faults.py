@@ -44,12 +44,22 @@ SUBJECTS = {
     "Agglomerative, Genie": lambda unit=1: leiju.AgglomerativeClustering(3, linkage="genie"),
     "Divisive, DIANA": lambda unit=1: leiju.DivisiveClustering(3),
     "Divisive, bisecting": lambda unit=1: leiju.DivisiveClustering(3, method="bisecting"),
+    "DBSCAN": lambda unit=1: leiju.DBSCAN(2 * unit),
+    "DBSCAN, auto": lambda unit=1: leiju.DBSCAN("auto"),
+    "HDBSCAN": lambda unit=1: leiju.HDBSCAN(10),
+    "MeanShift": lambda unit=1: leiju.MeanShift(bandwidth=4 * unit),
+    "MeanShift, binned": lambda unit=1: leiju.MeanShift(bandwidth=4 * unit, bin_seeding=True),
+    "GaussianMixture": lambda unit=1: leiju.GaussianMixture(3, random_state=0),
+    "GaussianMixture, diag": lambda unit=1: leiju.GaussianMixture(3, covariance_type="diag", random_state=0),
+    "AutoCluster": lambda unit=1: leiju.AutoCluster(random_state=0),
     "KNeighborsClassifier": lambda unit=1: leiju.KNeighborsClassifier(),
     "MeanDistanceClassifier": lambda unit=1: leiju.MeanDistanceClassifier(),
 }
 
 EXEMPT = {
     ("KMedoids, sampled", "repeated_or_absent"): "a sample of weighted rows is not the sample of their copies",
+    ("DBSCAN", "impossible_weights"): "a negative weight inhibits its neighbours, as in scikit-learn",
+    ("HDBSCAN", "bad_values"): "as in scikit-learn, a row with infinity is labelled -2 and one with NaN -3",
     ("KModes", "bad_values"): "NaN is a gap, which is a category",
     ("KPrototypes", "bad_values"): "NaN is a gap, which is left out",
     ("KNeighborsClassifier", "distinct_rows"): "it is told the classes",
@@ -175,7 +185,7 @@ def test_a_fit_that_fails_leaves_the_model_as_it_was(make):
     (X, groups), model = blobs(), make()
     labels = labels_of(model, X, groups)
     with pytest.raises(ValueError, match="eight"):
-        model.fit(np.c_[X, X], groups, sample_weight=-X[:, 0])
+        model.fit(np.c_[X, X], groups, sample_weight=X[:, 0] * np.nan)
     np.testing.assert_array_equal(model.predict(X), labels)
 
 
