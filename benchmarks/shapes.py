@@ -152,6 +152,12 @@ def _thick_and_thin(random: Generator, rows: int, _: int) -> Labelled:
     return _stack([_curve(random, rows // 5, paths[0], 0.1), _curve(random, 4 * rows // 5, paths[1], 0.07)])
 
 
+def _touching(random: Generator, rows: int, _: int) -> Labelled:
+    """Two crescents, so blurred that they touch."""
+    paths, blur = (lambda t: 1j ** (2 * t), lambda t: 1 + 0.5j - 1j ** (2 * t)), random.uniform(0.12, 0.15)
+    return _stack([_curve(random, max(rows // 2, 250), path, blur) for path in paths])
+
+
 def _embraced(random: Generator, rows: int, _: int) -> Labelled:
     """One or two blobs that reach to an arc around them."""
     centres, span = ([[0, 0.1]], [[-0.4, 0], [0.4, 0]])[random.integers(2)], random.uniform(0.5, 0.9)
@@ -265,6 +271,7 @@ GROUPS: dict[str, Maker] = {
     "crossing": _crossing,
     "stripes": _stripes,
     "core and halo": _core_and_halo,
+    "touching curves": _touching,
 }
 
 CLOUDS: dict[str, Callable[[Generator, int, int], Rows]] = {

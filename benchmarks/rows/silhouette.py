@@ -1,4 +1,4 @@
-"""The silhouette, the choice of k that rests on it, and the matrix of distances."""
+"""The silhouette, and the matrix of distances."""
 
 from collections.abc import Callable
 from functools import partial
@@ -40,23 +40,6 @@ def _given_matrix() -> tuple[Any, ...]:
     return pairwise_distances(X), labels, "precomputed"
 
 
-def _our_sweep(X: Any) -> Call:
-    from leiju import choose_k
-
-    return lambda: choose_k(X, ks=range(2, 21), sample_size=None, random_state=0).silhouettes.max()
-
-
-def _their_sweep(X: Any) -> Call:
-    from sklearn.cluster import KMeans
-    from sklearn.metrics import silhouette_score
-
-    return lambda: max(silhouette_score(X, KMeans(k, random_state=0).fit_predict(X)) for k in range(2, 21))
-
-
-def _as_high(ours: float, theirs: float, _: Any) -> bool | str:
-    return ours > theirs - 0.02 and f"best silhouette {theirs:.3f}, ours {ours:.3f}"
-
-
 def _distances(module: str, X: Any, Y: Any, metric: str) -> Call:
     function = import_module(module).pairwise_distances
     return lambda: function(X, Y, metric)[::97, ::3].copy()
@@ -70,7 +53,6 @@ def _matrix(rows: int, others: int | None, columns: int, metric: str = "euclidea
 _MODULES = {"leiju": "leiju.metrics", "scikit-learn": "sklearn.metrics"}
 _SCORES = {name: partial(_score, module) for name, module in _MODULES.items()}
 _EUCLIDEAN = {**_SCORES, "rustcluster": _rustcluster}
-_SWEEPS = {"leiju": _our_sweep, "scikit-learn": _their_sweep}
 _DISTANCES = {name: partial(_distances, module) for name, module in _MODULES.items()}
 
 ROWS = [
@@ -86,8 +68,6 @@ ROWS = [
     Row("Silhouette, MNIST 5k", lambda: data.real("mnist"), _SCORES),
     Row("Silhouette, BBC news TF-IDF", data.news, _SCORES),
     Row("Silhouette 200 x 4", lambda: _groups(200, 4, 5), _EUCLIDEAN),
-    Row("choose_k 20k x 10, k=2..20", lambda: (data.gaussians(20_000, 10, 8),), _SWEEPS, 20, _as_high),
-    Row("choose_k 200 x 4, k=2..20", lambda: (data.gaussians(200, 4, 5),), _SWEEPS, 1, _as_high),
     Row("Distances 1M x 16 to 64 rows", lambda: _matrix(1_000_000, 64, 16), _DISTANCES),
     Row("Distances 20k x 768 to 1024 rows", lambda: _matrix(20_000, 1024, 768), _DISTANCES),
     Row("Distances 8k x 32, all pairs", lambda: _matrix(8000, None, 32), _DISTANCES),

@@ -16,9 +16,10 @@ from leiju.selection.views import views_of
 
 Verdict = Literal["clear", "weak", "none"]
 
-_SIGNIFICANT = 3.0
+SIGNIFICANT = 3.0
+_SURE = 3.5
 _DEEP = 0.6
-_NEARLY_ALL = 0.85
+NEARLY_ALL = 0.85
 
 
 class Evidence(NamedTuple):
@@ -41,15 +42,17 @@ def weigh(borders: Sequence[Border], rows: int) -> Evidence:
     if not borders:
         return Evidence("none", rows, 0.0, 0.0, 0, 0)
     sigmas, depths = np.array([border[:2] for border in borders]).T
-    # Up to one sigma is what any border may show, so only the excess adds up.
+    # Up to one sigma is what any border may show, so only the excess adds up, unless the likelihood vouches for all.
     excess = math.hypot(*(sigmas - 1).clip(0))
     together = 1 + excess if excess else max(float(sigmas.max()), 0)
-    trust = sigmas.clip(1e-9, _SIGNIFICANT)
+    if np.mean([border.hills for border in borders]) >= NEARLY_ALL:
+        together = max(together, math.hypot(*sigmas.clip(0)))
+    trust = sigmas.clip(1e-9, SIGNIFICANT)
     depth = float(trust @ depths.clip(0) / trust.sum())
-    if together < _SIGNIFICANT:
+    if together < SIGNIFICANT:
         return Evidence("none", rows, depth, together, 0, len(borders))
     supported = sum(border.hills or border.margin > 0 for border in borders)
-    clear = depth >= _DEEP and supported >= _NEARLY_ALL * len(borders)
+    clear = together >= _SURE and depth >= _DEEP and supported >= NEARLY_ALL * len(borders)
     return Evidence("clear" if clear else "weak", rows, depth, together, supported, len(borders))
 
 

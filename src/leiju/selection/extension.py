@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from leiju.centroid.kmeans import KMeans
 from leiju.classify.neighbours import KNeighborsClassifier
-from leiju.selection.decision import Decision
+from leiju.selection.candidates import Decision
 from leiju.selection.sample import Sample, View
 from leiju.selection.search import agreement
 
@@ -44,7 +44,7 @@ def _models(X: NDArray[Any], weights: Any, sample: Sample, decision: Decision) -
     view, model, points = decision.view, decision.model, decision.view.of(X)
     if model is not None:
         if isinstance(model, KMeans):
-            model = KMeans(model.n_clusters, init=model.cluster_centers_)
+            model = KMeans(model.n_clusters, init=_start(model, points[sample.numbers], decision.labels))
         else:
             start = {"weights_init": model.weights_.astype(np.float64), "means_init": model.means_}
             start["weights_init"] /= start["weights_init"].sum()
@@ -62,6 +62,13 @@ def _models(X: NDArray[Any], weights: Any, sample: Sample, decision: Decision) -
 
     model = KMeans(votes.shape[1], random_state=0).fit(sample.plain.of(X), sample_weight=weights)
     yield Extension(sample.plain, model, model.labels_)
+
+
+def _start(model: KMeans, points: NDArray[Any], labels: Numbers) -> NDArray[Any]:
+    """Spreading the rows over their steps may have left k-means beside the best minimum for the rows as they are."""
+    carried, fresh = KMeans(model.n_clusters, init=model.cluster_centers_), KMeans(model.n_clusters, random_state=0)
+    better = fresh.fit(points).inertia_ < carried.fit(points).inertia_ and agreement(labels, fresh.labels_) > 0.97
+    return (fresh if better else carried).cluster_centers_
 
 
 def _precisions(model: Any) -> NDArray[np.float64]:

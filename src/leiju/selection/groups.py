@@ -19,11 +19,12 @@ _CLOSEST = 4
 class Groups:
     """The groups of a terrain's points. A border is tested when it is first asked about."""
 
-    def __init__(self, terrain: Terrain, labels: NDArray[np.integer]) -> None:
+    def __init__(self, terrain: Terrain, labels: NDArray[np.integer], *, by_density: bool = False) -> None:
         self._terrain, self._labels = terrain, np.unique(labels, return_inverse=True)[1]
         self._links, self._nearest = terrain.links(self._labels), terrain.nearest(self._labels)
         self._sizes = np.bincount(self._labels)
         self._members = np.split(self._labels.argsort(kind="stable"), self._sizes.cumsum()[:-1])
+        self._saddles = terrain.saddles(self._labels) if by_density else None
         self._borders: dict[Pair, Border] = {}
         self.count = len(self._sizes)
 
@@ -59,16 +60,21 @@ class Groups:
                 borders.append(self._border((a, b)))
         return sorted(borders)
 
-    def cut(self) -> int:
-        """How many edges between neighbours the borders cross."""
-        return int(self._links.sum()) // 2
+    def cut(self) -> float:
+        """As for `Terrain`."""
+        return self._terrain.cut(self._labels)
 
     def _neighbours(self) -> tuple[list[Pair], Iterator[Pair]]:
         """The pairs in which one is among the other's closest, and the rest; the most closely linked first."""
         alive = np.flatnonzero(self._links.any(axis=1))
         links, sizes = self._links[alive][:, alive], self._sizes[alive]
         a, b = np.nonzero(np.triu(links))
-        order = (-links[a, b] / np.minimum(sizes[a], sizes[b])).argsort(kind="stable")
+        loose = (
+            -links[a, b] / np.minimum(sizes[a], sizes[b])
+            if self._saddles is None
+            else self._saddles[alive[a], alive[b]]
+        )
+        order = loose.argsort(kind="stable")
         a, b = a[order], b[order]
         least = np.sort(links, axis=1)[:, -_CLOSEST:][:, :1].ravel()
         close = links[a, b] >= np.minimum(least[a], least[b])
@@ -87,6 +93,8 @@ class Groups:
         self._members[a] = np.concatenate([self._members[a], self._members[b]])
         self._sizes[a] += self._sizes[b]
         np.minimum(self._nearest[a], self._nearest[b], out=self._nearest[a])
+        if self._saddles is not None:
+            self._saddles[a] = self._saddles[:, a] = np.minimum(self._saddles[a], self._saddles[b])
         self._links[a] += self._links[b]
         self._links[a, a] = self._links[a, b] = self._links[b] = 0
         self._links[:, a], self._links[:, b] = self._links[a], 0

@@ -10,11 +10,14 @@ from sklearn.exceptions import ConvergenceWarning
 
 from leiju.mixture.gaussian import GaussianMixture
 from leiju.selection.proposals import Proposal, Proposer, silhouettes
+from leiju.selection.views import independent_axes
 
 Floats = NDArray[np.float64]
 
 _DECISIVE = 10.0
 """A difference in the BIC that Kass and Raftery (1995) call very strong."""
+_FEW = 4
+"""More Gaussians than this can trace any shape that few rows show."""
 _APART = 0.15
 """The silhouette below which components are the core and the fringe of one cloud."""
 
@@ -27,7 +30,7 @@ def mixture_gain(proposer: Proposer, mixture: Proposal, points: Floats, seed: in
     components. It must also be complete: a mixture that gains from yet more components is only tracing a shape.
     """
     count = mixture.model.n_components
-    if count < 2 or mixture.axes is None or silhouettes(proposer.reduced, [mixture.labels])[0] < _APART:
+    if not 2 <= count <= _FEW or mixture.axes is None or silhouettes(proposer.reduced, [mixture.labels])[0] < _APART:
         return 0.0
     own = mixture.model.bic(proposer.reduced)
     more = range(count + 1, min(count + 2, proposer.distinct) + 1)
@@ -49,11 +52,8 @@ def mixture_gain(proposer: Proposer, mixture: Proposal, points: Floats, seed: in
 
 def _flattened(points: Floats, axes: Floats, seed: int) -> Iterator[Floats]:
     yield _normal_scores(points) @ axes
-    from sklearn.decomposition import FastICA
-
     reduced = points @ axes
-    rank = np.linalg.matrix_rank(reduced - reduced.mean(axis=0), rtol=1e-6)
-    yield _normal_scores(FastICA(int(rank), random_state=seed, max_iter=100).fit_transform(reduced))
+    yield _normal_scores(reduced @ independent_axes(reduced, seed))
 
 
 def _normal_scores(points: Floats) -> Floats:

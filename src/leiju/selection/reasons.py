@@ -7,15 +7,17 @@ SENTENCES = {
     "sampled": "The choice rests on a sample of {sample:,} of the {rows:,} rows.",
     "categories": "{columns} columns are categories, which count only as far as other columns go along with them.",
     "noise_columns": "{columns} of the columns have no valley and go with no other, so they were left out.",
+    "hidden": "The clusters show only along {directions} of the directions, so the others were left out.",
     "given": "The number of clusters, {k}, was given; only the method was chosen.",
     "valleys": "{supported} of the {borders} borders between the {k} clusters run through a valley, where rows are "
     "{depth:.0%} scarcer than in the clusters ({sigmas:.1f} sigmas).",
     "merged": "The {pieces} pieces that {method} proposed were merged into {k}, wherever no valley parted them.",
-    "overlap": "No valley parts the {k} clusters, but a mixture of Gaussians fits them better than one cloud does, "
+    "overlap": "The {k} clusters overlap, but a mixture of Gaussians fits them better than one cloud does, "
     "even a skewed one (by {gain:.0f} in the BIC).",
     "one_cloud": "No border is emptier than chance allows: one cloud explains the rows as well.",
     "sliced": "The {k} clusters are slices made by k-means, not natural groups.",
     "too_coarse": "Valleys part only {groups} groups, the largest with {share:.0%} of the rows: too few to be of use.",
+    "blurred": "The {groups} groups that valleys part run into each other, and compact slices are of more use.",
     "limited": "The weakest borders were given up, to leave {k} clusters.",
     "few_distinct": "There are only {k} different rows, so each is a cluster.",
     # About one candidate.
@@ -25,7 +27,7 @@ SENTENCES = {
     "unsupported": "Only {supported} of its {borders} borders run through a valley.",
     "coarser": "Its {k} clusters leave together some groups that a valley parts.",
     "weaker": "Its borders are less sure, or cut through more neighbours.",
-    "outside_range": "Its {k} clusters are too few, too many or too uneven for the range that was asked for.",
+    "outside_range": "Its {k} clusters are too few, many, uneven or blurred for the range that was asked for.",
 }
 """The English for each code. The names in braces are the keys of the figures."""
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.selection.borders import Border
-from leiju.selection.evidence import Evidence, weigh
+from leiju.selection.evidence import NEARLY_ALL, SIGNIFICANT, Evidence, weigh
 from leiju.selection.groups import Groups
 from leiju.selection.likelihood import labelling_fit
 from leiju.selection.proposals import Method, Proposal, Proposer
@@ -19,7 +19,7 @@ _MARGINS = (-1.0, 0.0, 1.0)
 """A proposal is merged up to each in turn, since one border near the bar should not decide the rest."""
 _AMPLE = 5.0
 """A border with so many sigmas to spare earns half of what any can."""
-_SAME = 0.99
+_SAME, _RELATED = 0.99, 0.85
 
 
 class Trial(NamedTuple):
@@ -28,7 +28,7 @@ class Trial(NamedTuple):
     proposal: Proposal
     labels: Numbers
     borders: list[Border]
-    cut: int
+    cut: float
     """How many edges between neighbours the borders cross."""
 
     @property
@@ -78,12 +78,28 @@ class Search:
                 self.trials += self._merged(proposal, most) if count is None else self._merged_to(proposal, count)
         self.best = self._choose(methods, count is not None) if self.trials else None
 
+    @property
+    def score(self) -> float:
+        """The best trial's, if that is positive."""
+        return max(self.best.score, 0) if self.best else 0
+
+    @property
+    def has_groups(self) -> bool:
+        """Whether the best trial's valleys are more than chance."""
+        return self.best is not None and self.best.evidence.verdict != "none"
+
     def as_it_is(self, proposal: Proposal) -> Trial:
         """A proposal's trial with nothing merged."""
         return _trial(proposal, Groups(self.terrain, proposal.labels))
 
+    def merged_down(self, trial: Trial, count: int) -> Trial:
+        """A trial with its weakest borders given up."""
+        groups = Groups(self.terrain, trial.labels)
+        groups.merge_down_to(count)
+        return _trial(trial.proposal, groups)
+
     def _merged(self, proposal: Proposal, most: int | None) -> Iterator[Trial]:
-        groups, before = Groups(self.terrain, proposal.labels), 0
+        groups, before = Groups(self.terrain, proposal.labels, by_density=proposal.method == "density"), 0
         if proposal.favoured and groups.count <= (most or groups.count):
             before = groups.count
             yield _trial(proposal, groups)
@@ -95,7 +111,7 @@ class Search:
                 yield _trial(proposal, groups)
 
     def _merged_to(self, proposal: Proposal, count: int) -> Iterator[Trial]:
-        groups = Groups(self.terrain, proposal.labels)
+        groups = Groups(self.terrain, proposal.labels, by_density=proposal.method == "density")
         for margin in _MARGINS:
             groups.merge_while(lambda border, margin=margin: border.margin < margin, count)  # type: ignore[misc]
         groups.merge_down_to(count)
@@ -105,7 +121,8 @@ class Search:
     def _choose(self, methods: Sequence[Method], fixed: bool) -> Trial:
         best = max(self.trials, key=lambda trial: (trial.score, trial.count))
         if best.score <= 0 and not fixed:
-            best = min(self.trials, key=lambda trial: trial.count)
+            real = [trial for trial in self.trials if trial.borders and trial.borders[0].sigmas > SIGNIFICANT]
+            best = max(real, key=lambda trial: trial.score) if real else min(self.trials, key=lambda trial: trial.count)
         favoured = next((t for t in self.trials if t.proposal.favoured and t.count == t.pieces), None)
         if favoured is not None and self._is_confirmed(favoured, best):
             return favoured
@@ -121,28 +138,40 @@ class Search:
         It was not searched for by its valleys, so any dip between two hills will do, provided that the likelihood
         prefers it too. Pieces of curves can pass these tests, so it never displaces groups that are not hills.
         """
-        if favoured.count <= best.count or favoured.hills < 1 or (best.borders and best.hills < 1):
+        shapes = bool(best.borders) and best.hills < NEARLY_ALL and (best.score > 0 or best.cut < 1)
+        if (
+            favoured.count <= best.count
+            or favoured.hills < NEARLY_ALL
+            or shapes
+            or favoured.score < 0.9 * best.score - 1
+        ):
             return False
         coarser = [trial.labels for trial in self.trials if trial.count <= best.count]
-        fit = labelling_fit(self.terrain.points, favoured.labels)
+        forms = [favoured.labels]
+        if any(trial.proposal.method == "gmm" for trial in self.trials):  # Its rivals have had their borders bent too.
+            forms.append(self.proposer.mixture(favoured.labels).labels)
+        fit = max(labelling_fit(self.terrain.points, labels) for labels in forms)
         return all(labelling_fit(self.terrain.points, labels) < fit for labels in coarser)
 
     def _best_drawn(self, rivals: list[Trial], best: Trial) -> Trial:
         """Of partitions into as many groups: the likeliest for hills, unless another cuts far fewer neighbours apart.
 
-        Of those that all but agree with it, the one whose method describes it most simply.
+        If the silhouette's favourite is quite another set of hills, that one, which was not searched for its valleys.
+        Of those that all but agree with the result, the one whose method describes it most simply.
         """
         drawn = min(rivals, key=lambda trial: trial.cut)
         if best.hills > 0.5:
             likeliest = max(rivals, key=lambda trial: labelling_fit(self.terrain.points, trial.labels))
-            drawn = likeliest if likeliest.cut <= 2 * drawn.cut + best.count else drawn
+            drawn = likeliest if likeliest.cut <= 2 * drawn.cut + best.count / 3 else drawn
+            favoured = next((t for t in rivals if t.proposal.favoured and t.count == t.pieces and t.hills == 1), drawn)
+            drawn = favoured if agreement(favoured.labels, drawn.labels) < _RELATED else drawn
 
         def simplicity(trial: Trial) -> tuple[bool, int]:
             whole = trial.proposal.model is not None and trial.count == trial.pieces
             order = ("kmeans", "gmm") if whole else ("density", "genie", "ward", "gmm", "kmeans")
             return not whole, order.index(trial.proposal.method)
 
-        alike = [t for t in rivals if agreement(t.labels, drawn.labels) >= _SAME and t.cut <= 1.2 * drawn.cut + 2]
+        alike = [t for t in rivals if agreement(t.labels, drawn.labels) >= _SAME and t.cut <= 1.2 * drawn.cut + 1]
         return min(alike, key=simplicity)
 
 

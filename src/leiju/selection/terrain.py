@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
-from leiju.backends.spanning_tree import spanning_tree_of
+from leiju.backends.spanning_tree import Edges, spanning_tree_of
+from leiju.hierarchy.table import merge_table, node_sizes
 from leiju.kernels.merging.triangle import Triangle
 from leiju.kernels.valleys import nearest_of_groups, walk_inwards
 from leiju.metrics.pairwise import pairwise_distances
@@ -15,6 +16,7 @@ Floats = NDArray[np.float64]
 Numbers = NDArray[np.intp]
 
 _NEIGHBOURS = 10
+_CLUMP = 2
 _SPACING = 4
 """Random points in a plane begin to hang together when each is joined to about this many others."""
 
@@ -35,20 +37,47 @@ class Terrain:
         order = radii.argsort(axis=1, kind="stable")
         self.neighbours, self.radii = np.take_along_axis(near, order, 1), np.take_along_axis(radii, order, 1)
         self.spacings = self.radii[:, min(_SPACING, count - 1)]
-        self.tree = spanning_tree_of(Triangle.square(self.distances), self.radii[:, min(2, count - 1)].copy())
+        self.sparseness = self.radii.mean(axis=1)[self.neighbours].mean(axis=1)
+        self.cores = self.radii[:, min(2, count - 1)].copy()
+        self.tree = spanning_tree_of(Triangle.square(self.distances), self.cores)
+        table = merge_table(self.tree)
+        joins = node_sizes(table)[table[:, :2].astype(np.intp)].min(axis=1) >= _CLUMP
+        self._bridges = Edges(self.tree.ends[joins], self.tree.lengths[joins])
         ends = np.vstack([np.c_[np.arange(size).repeat(count), near.ravel()], self.tree.ends])
         ends = np.vstack([ends, ends[:, ::-1]])
         graph = sparse.csr_array((np.ones(len(ends)), tuple(ends.T)), (size, size))
         self._starts, self.heads = graph.indptr.astype(np.intp), graph.indices.astype(np.intp)
         self.tails = np.arange(size).repeat(np.diff(self._starts))
         self._lengths = self.distances[self.tails, self.heads]
+        scales = self.spacings[self.tails] * self.spacings[self.heads]
+        self._affinities = np.exp(-2 * np.minimum(self._lengths**2 / scales.clip(1e-300), 20))
+        self._usual_length = float(np.median(self._lengths)) or float(self._lengths.mean()) or 1.0
 
     def links(self, labels: Numbers) -> NDArray[np.intp]:
         """How many edges of the graph join each two groups."""
         count = labels.max() + 1
-        links = np.bincount(labels[self.tails] * count + labels[self.heads], minlength=count**2).reshape(count, count)
+        links = np.bincount(
+            labels[self.tails] * count + labels[self.heads], self._affinities, minlength=count**2
+        ).reshape(count, count)
         np.fill_diagonal(links, 0)
         return links
+
+    def saddles(self, labels: Numbers) -> Floats:
+        """For each two groups, how sparse the ground is at the densest crossing between them."""
+        saddles = np.full((labels.max() + 1,) * 2, np.inf)
+        heights = np.maximum(self.sparseness[self.tails], self.sparseness[self.heads])
+        np.minimum.at(saddles, (labels[self.tails], labels[self.heads]), np.maximum(heights, self._lengths))
+        return saddles
+
+    def cut(self, labels: Numbers) -> float:
+        """How many edges between neighbours the borders cross. Those that are longer than most count for less."""
+        lengths = self._lengths[labels[self.tails] != labels[self.heads]]
+        return float(np.exp(-((lengths / self._usual_length) ** 2)).sum() / 2)
+
+    def bridges(self, labels: Numbers, a: int, b: int) -> Floats:
+        """The lengths, rising, of the tree's edges that join two clumps of points within group a or within group b."""
+        first, second = labels[self._bridges.ends].T
+        return self._bridges.lengths[(first == second) & ((first == a) | (first == b))]
 
     def nearest(self, labels: Numbers) -> Floats:
         """For each group, the distance from every point to its nearest member."""
