@@ -1,5 +1,6 @@
 """The arguments that the commands share."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -32,6 +33,8 @@ def output_folder(out: Path | None, suffix: str, inputs: list[str], names: list[
     """Return `out`, or NAME_`suffix` after the first input. Refuse it now if the job could not write `names` there."""
     from leiju.files.output import check_folder
 
-    folder = out or Path(f"{'stdin' if inputs[0] == '-' else Path(inputs[0].removesuffix('.gz')).stem}_{suffix}")
+    folder = out or Path(
+        f"{'stdin' if inputs[0] == '-' else Path(os.path.abspath(inputs[0].removesuffix('.gz'))).stem}_{suffix}"
+    )
     check_folder(folder, [*names, "summary.json", "report.html"], [Path(path) for path in inputs])
     return folder

@@ -34,7 +34,7 @@ class Body:
     def __init__(self, head: list[Row]) -> None:
         rows = [row for row in head if filled(row)]
         rows = rows[min(len(rows) // 3, _REACH) or 1 :] or rows
-        self.width = median_low(map(filled, rows))
+        self.width = (median_low if len(rows) > 2 else max)(map(filled, rows))
         self.kinds: dict[int, str] = {}
         self.labels: dict[int, Counter[str]] = {}
         for j, cells in enumerate(zip(*rows, strict=True)):

@@ -110,7 +110,7 @@ def _totals_and_footnotes(grid: Cells, rows: Rows, body: Body, blank: NDArray[np
     or lack the other text that data rows have.
     """
     end = len(rows)
-    tail = range(max(end - _TAIL, 2), end)
+    tail = range(max(end - _TAIL, 1), end)
     apart = next((i for i in tail if blank[rows[i] - 1]), end)
     while end > tail.start and _is_footnote(grid[rows[end - 1]].tolist(), body, apart < end):
         end -= 1
@@ -121,7 +121,11 @@ def _totals_and_footnotes(grid: Cells, rows: Rows, body: Body, blank: NDArray[np
         for word in ("otal", "OTAL", "计", "計", "汇总"):
             if word in text:
                 suspects.update(np.flatnonzero(np.strings.find(cells[rows[:end]], word) >= 0).tolist())
-    usual = [j for j in range(grid.shape[1]) if body.kinds.get(j) != "number" and all(grid[rows[1 : min(end, 4)], j])]
+    usual = [
+        j
+        for j in range(grid.shape[1])
+        if body.kinds.get(j) != "number" and all(grid[rows[int(end > 2) : min(end - (end == 2), 4)], j])
+    ]
     found: list[int] = []
     for i in sorted(suspects):
         row = grid[rows[i]].tolist()

@@ -110,7 +110,7 @@ def write_xlsx(table: Table, path: Path) -> None:
 
 
 def check_excel(table: Table) -> None:
-    longest = max((np.strings.str_len(cells).max() for cells in table.cells if cells.dtype == TEXT), default=0)
+    longest = max((np.strings.str_len(cells).max(initial=0) for cells in table.cells if cells.dtype == TEXT), default=0)
     if len(table.lines) > EXCEL_ROWS or longest > EXCEL_CHARACTERS:
         raise InputError(
             f"A sheet holds {EXCEL_ROWS:,} rows and {EXCEL_CHARACTERS:,} characters a cell. Use --format csv.",

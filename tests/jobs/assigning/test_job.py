@@ -80,7 +80,10 @@ def test_new_rows_join_their_own_kind(method):
     ("options", "estimator"),
     [
         ({"method": "bisecting", "k": 7}, lambda: leiju.BisectingKMeans(7, random_state=0)),
-        ({"method": "kmeans", "k": 3, "outliers": True}, lambda: leiju.KMeans(3, outliers=True, random_state=0)),
+        (
+            {"method": "kmeans", "k": 3, "outliers": True},
+            lambda: leiju.KMeans(3, outliers=True, n_init=10, random_state=0),
+        ),
         (
             {"method": "kmedoids", "k": 5, "metric": "manhattan"},
             lambda: leiju.KMedoids(5, metric="manhattan", random_state=0),
@@ -223,3 +226,9 @@ def test_a_model_of_centres_holds_no_row_and_the_same_bytes_each_time(tmp_path):
     first, second = (leiju.cluster(customers(3000), method="kmeans", k=3).save(tmp_path / name)[1] for name in "ab")
     assert first.read_bytes() == second.read_bytes()
     assert sum(member.file_size for member in zipfile.ZipFile(first).infolist()) < 15_000
+
+
+@pytest.mark.parametrize("last", ["Total,,20000", "Source: our own books"])
+def test_a_total_or_a_footnote_under_a_single_row_is_no_customer(model, last, tmp_path):
+    result = model.assign(saved(tmp_path, f"{NEW[:1].to_csv(index=False)}{last}\n"))
+    assert result.labels.tolist() == model.assign(NEW[:1]).labels.tolist()

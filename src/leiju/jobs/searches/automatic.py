@@ -13,8 +13,8 @@ from leiju.jobs.searches.search import Search, Task
 from leiju.notes import Note
 from leiju.selection.auto import AutoCluster
 
-_USEFUL = (3, 8)
-"""So many segments can be acted on. Clear groups are kept whatever their number."""
+_FEWEST, _MOST, _ROWS_EACH = 3, 8, 30
+"""So many segments can be acted on, if each has rows enough. Clear groups are kept whatever their number."""
 
 _CURVE_ROWS, _REFIT_ROWS = 5_000, 1_000
 
@@ -22,7 +22,8 @@ _CURVE_ROWS, _REFIT_ROWS = 5_000, 1_000
 def automatically(task: Task) -> Search:
     points, k, seed = task.points, task.options.k, task.options.seed
     task.progress(Note("Trying methods", "尝试各种方法"))
-    useful = None if k or len(points) < 10 * _USEFUL[0] else _USEFUL
+    most = min(max(len(points) // _ROWS_EACH, _FEWEST + 1), _MOST)
+    useful = None if k or len(points) < _ROWS_EACH else (_FEWEST, most)
     model = AutoCluster(k, preferred_range=useful, categories=task.categories, random_state=seed).fit(points)
     view, estimator, found = View(model.view_.centre, model.view_.matrix), model.estimator_, model.n_clusters_
     if by_rows := isinstance(estimator, KNeighborsClassifier):
@@ -31,11 +32,11 @@ def automatically(task: Task) -> Search:
         rule = rule_of(estimator, points)
 
     def refit(rows: Labels) -> Labels:
-        most = min(found, len(np.unique(points[rows], axis=0)))
+        count = min(found, len(np.unique(points[rows], axis=0)))
         if isinstance(estimator, KMeans):
-            return KMeans(most, random_state=seed).fit(view.of(points[rows])).labels_
-        again = AutoCluster(most, methods=[model.method_], categories=task.categories, random_state=seed)
-        return again.set_params(sample_size=max(_REFIT_ROWS, 20 * most)).fit(points[rows]).labels_
+            return KMeans(count, random_state=seed).fit(view.of(points[rows])).labels_
+        again = AutoCluster(count, methods=[model.method_], categories=task.categories, random_state=seed)
+        return again.set_params(sample_size=max(_REFIT_ROWS, 20 * count)).fit(points[rows]).labels_
 
     choice = count_for(task, KMeans(), points, found, _CURVE_ROWS)[1] | {
         "by": "auto",

@@ -18,6 +18,7 @@ from leiju.notes import InputError, Note, count
 from leiju.selection.cluster_count import choose_k
 
 _LEAVES, _MOST_TRIED = 30, 20
+_CHEAP = 1_000_000
 _CRITERIA = ("silhouette", "elbow", "calinski_harabasz", "davies_bouldin", "bic")
 
 
@@ -42,9 +43,10 @@ def by_count(task: Task) -> Search:
     )
     task.progress(Note(f"Fitting {k} segments", f"正在分成 {k} 组"))
     if model is None:
-        model = fitted(
-            points, k, **{name: value for name in ("device", "outliers") if (value := getattr(options, name))}
-        )
+        final = {name: value for name in ("device", "outliers") if (value := getattr(options, name))}
+        if options.method == "kmeans" and points.size <= _CHEAP:  # One start now and then ends in a poor optimum.
+            final["n_init"] = 10
+        model = fitted(points, k, **final)
 
     def figures(former: Labels) -> dict[str, Any]:
         if not hasattr(model, "linkage_matrix_"):
