@@ -49,7 +49,7 @@ def write(tracks: Iterator[Track], fixes: int, path: Path, order: str) -> None:
     columns = {
         name: np.concatenate(cells)[:fixes] for name, cells in zip("vsab", zip(*parts, strict=True), strict=True)
     }
-    duckdb.register("fixes", columns).sql(
+    duckdb.execute("SET enable_progress_bar = false").register("fixes", columns).sql(
         f"SELECT 'car ' || v AS vehicle, make_timestamp((s + {_MONDAY})::BIGINT * 1000000) AS time, "
         f"round(a, 6) AS lat, round(b, 6) AS lon, round(s % 50, 1) AS speed FROM fixes ORDER BY {order}"
     ).write_csv(str(path))

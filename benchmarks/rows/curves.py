@@ -31,7 +31,7 @@ def _scribbles(count: int, points: int) -> list[Any]:
 
 
 def _ours(curves: list[Any], metric: str, limit: float) -> Call:
-    from leiju.metrics.curves import curve_distances
+    from leiju.metrics import curve_distances
 
     return lambda: curve_distances(curves, metric=metric, limit=limit)
 
@@ -54,10 +54,10 @@ ROWS = [
     row
     for word, metric in (("Fréchet", "frechet"), ("Hausdorff", "hausdorff"))
     for row in (
-        _row(f"Curves, {word}, 300 trips of 100 fixes", lambda: _trips(300, 100), metric),
-        _row(f"Curves, {word}, 300 trips of 100 fixes, up to 600 m", lambda: _trips(300, 100), metric, 600),
+        _row(f"Curves, {word}, 200 trips of 100 fixes", lambda: _trips(200, 100), metric),
+        _row(f"Curves, {word}, 200 trips of 100 fixes, up to 600 m", lambda: _trips(200, 100), metric, 600),
         _row(f"Curves, {word}, 24 trips of 1,000 fixes", lambda: _trips(24, 1000), metric),
-        _row(f"Curves, {word}, 600 x 30 points, uniform", lambda: _scribbles(600, 30), metric),
+        _row(f"Curves, {word}, 400 x 30 points, uniform", lambda: _scribbles(400, 30), metric),
         _row(f"Curves, {word}, 10 trips of 20 fixes", lambda: _trips(10, 20), metric, goal=1),
     )
 ]

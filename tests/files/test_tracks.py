@@ -156,6 +156,26 @@ def test_files_are_one_vehicle_unless_they_put_it_in_two_places(tmp_path):
     assert ids(early, save("ann/van.csv", there, slice(None))) == ["1", "van"]
 
 
+@pytest.mark.parametrize("header", ["car,time,lon,lat", ""])
+def test_files_of_one_layout_read_as_each_does_alone(tmp_path, header):
+    plain = lines(header, "7,{t},{lon},{lat}")
+    other = lines("car,time,lat,lon", "7,{t},{lat},{lon}")
+    texts = [
+        plain,
+        plain.replace("\n", "\r\n"),
+        plain * 2,
+        f"Export\n\n{plain}",
+        plain,
+        other,
+        plain.replace("7,2", '"7",2'),
+    ]
+    paths = [write(tmp_path / f"{n}.csv", text) for n, text in enumerate(texts)]
+    together = read(*paths)
+    assert together.ids == ["7"]
+    for number, path in enumerate(paths):
+        assert np.array_equal(together.fixes.take(together.fixes.files == number)[:3], read(path).fixes[:3])
+
+
 def test_one_file_settles_the_order_of_day_and_month_for_the_others(tmp_path):
     row, earlier = "{t:%d/%m/%Y %T},{lat},{lon}", [time - timedelta(days=11) for time in TIMES]
     unclear = write(tmp_path / "a.csv", lines("time,lat,lon", row, earlier))

@@ -227,6 +227,13 @@ def test_a_night_worker_is_unclear(starts, length):
     assert (person["home"], person["work"]) == (None, None)
 
 
+def test_a_receiver_that_runs_only_in_office_hours_does_not_make_the_office_a_home():
+    columns = table(commuter(21, parked=120))
+    hours = (columns["time"] - MONDAY) / HOUR
+    person = find(take(columns, (hours % 24 > 9) & (hours % 24 < 17) & (hours % 168 < 120))).people[0]
+    assert (person["home"], person["evidence"]["home"]["verdict"]) == (None, "unseen")
+
+
 def test_rotating_shifts_never_put_the_home_at_work():
     weeks = [hour for start in (6, 14, 22, 6, 14, 22) for hour in [start] * 5 + [None] * 2]
     assert metres_off(find(table(shifts(weeks, 8))).people[0]["home"], town.HOME) < 30

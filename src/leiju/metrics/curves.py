@@ -52,7 +52,7 @@ def curve_distances(
 
     Examples
     --------
-    >>> from leiju.metrics.curves import curve_distances
+    >>> from leiju.metrics import curve_distances
     >>> there, back = [[0, 0], [4, 0]], [[4, 3], [0, 3]]
     >>> curve_distances([there], [back]), curve_distances([there], [back], "hausdorff")
     (array([[5.]]), array([[3.]]))

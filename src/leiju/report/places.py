@@ -83,6 +83,10 @@ def because(role: str, evidence: Summary) -> Note:
             f"{tally.zh}，但在另一处的总时间不比这里少，或周末多在那里。"
             "可能是上夜班、另有住处，或时间是按别的时区记录的（--input-timezone UTC）",
         ),
+        "unseen": Note(
+            f"the receiver runs at place {place} by day and is off at night, as if left at work",
+            f"设备白天在地点 {place} 记录、夜间关机，可能是留在了工作地",
+        ),
         "no_home": Note(f"{tally.en}, but it may be a home", f"{tally.zh}，但那里也可能是住处"),
         "no_clock": Note("the local time is unknown", "当地时间不明"),
     }[evidence["verdict"]]

@@ -76,5 +76,5 @@ def without_times(points: Floats, owners: Indices, lines: Indices) -> tuple[Trac
     """Keep the order of the rows within each line. Only lone spikes can be told."""
     pairs, numbers = np.unique(owners * (lines.max() + 1) + lines, return_inverse=True)
     # Counted as if a few minutes apart, hardly any step is too fast.
-    tracks, dropped = clean(points, 300.0 * np.arange(len(points)), np.zeros(len(points)), numbers)
+    tracks, dropped = clean(points, np.arange(len(points), dtype=float) * 300, np.zeros(len(points)), numbers)
     return tracks._replace(times=tracks.times * np.nan, owners=pairs // (lines.max() + 1)), dropped

@@ -8,12 +8,13 @@ from leiju.features.tracks.earth import apart
 from leiju.features.tracks.trips import Stays
 from leiju.kernels.tracks import Floats, Indices
 
-Verdict = Literal["clear", "few", "split", "reversed", "no_home", "no_clock"]
+Verdict = Literal["clear", "few", "split", "reversed", "unseen", "no_home", "no_clock"]
 
 NIGHT, WORKING_DAY = range(6), range(9, 17)
 LEAST_DAYS = 3
 _LEAST_HOURS = 3  # Of a night, or of a working day, for it to count.
 _MAJORITY, _COVERAGE, _MOST_AT_WORK = 0.6, 0.25, 0.35
+_EVENING = 20
 _LONGEST_HABIT = 240
 _THURSDAY = 3  # The first of January 1970.
 
@@ -29,7 +30,18 @@ class Claim(NamedTuple):
     centre: Floats | None = None
     days: int = 0
     known: int = 0
-    week: Floats | None = None
+    week: np.ndarray | None = None
+
+
+class Sightings(NamedTuple):
+    """One vehicle's first fix in each hour that has any, with the hours counted from 1970 in local time."""
+
+    hours: Indices
+    points: Floats
+
+    @property
+    def days(self) -> Indices:
+        return np.unique(self.hours // 24)
 
 
 class _Hours(NamedTuple):
@@ -45,18 +57,20 @@ class _Hours(NamedTuple):
         return (self.days + _THURSDAY) % 7
 
 
-def find_habits(stays: Stays, recorded: Indices, near: float) -> tuple[Claim, Claim]:
-    """Return one vehicle's home and workplace. `recorded` are the local days with any fix.
+def find_habits(stays: Stays, seen: Sightings, near: float) -> tuple[Claim, Claim]:
+    """Return one vehicle's home and workplace.
 
     Stays within `near` metres of a candidate count for it, since nobody parks on the same spot every day.
     """
-    hours = _by_hour(stays)
+    hours, recorded = _by_hour(stays), seen.days
     nights, weekdays = np.isin(hours.hours, NIGHT), np.isin(hours.hours, WORKING_DAY) & on_weekdays(hours.days)
     home, at_home = _claim(stays, hours, nights, near, len(recorded))
     away = ~at_home[hours.stays]
     work, at_work = _claim(stays, hours, weekdays & away, near, int(on_weekdays(recorded).sum()))
     if home.verdict == "clear" and _lives_elsewhere(stays, hours, at_home, near):
         home = home._replace(verdict="reversed")
+    elif home.verdict == "clear" and _only_by_day(seen, home, near):
+        home = home._replace(verdict="unseen")
     # Without a home, the place of the daytime may be where a night worker sleeps.
     lived = hours.lengths[at_work[hours.stays]].sum() > _MOST_AT_WORK * hours.lengths.sum()
     sure = home.verdict == "clear" or (home.verdict == "split" and not lived)
@@ -136,3 +150,11 @@ def _lives_elsewhere(stays: Stays, hours: _Hours, at_home: np.ndarray, near: flo
     weekend = ~on_weekdays(hours.days)
     more = hours.lengths[rival].sum() > 0.9 * hours.lengths[here].sum()
     return bool(more or hours.lengths[rival & weekend].sum() > hours.lengths[here & weekend].sum() + _LEAST_HOURS)
+
+
+def _only_by_day(seen: Sightings, home: Claim, near: float) -> bool:
+    """A receiver that runs through the working day at one place, and is off until the next, may lie in an office."""
+    days, hours = np.divmod(seen.hours[apart(seen.points, np.asarray(home.centre)) <= near], 24)
+    watched = np.unique(days[np.isin(hours, WORKING_DAY) & on_weekdays(days)], return_counts=True)[1]
+    late = np.unique(days[(hours < NIGHT.stop) | (hours >= _EVENING)])
+    return bool(np.count_nonzero(watched > len(WORKING_DAY) / 2) > home.days / 3 > len(late))

@@ -41,7 +41,7 @@ class Fixes(NamedTuple):
     tracks: Indices
 
     def take(self, rows: NDArray[np.bool_] | Indices) -> "Fixes":
-        return Fixes(*(column[rows] for column in self))
+        return self._make(column[rows] for column in self)
 
 
 class Remarks(NamedTuple):
@@ -69,7 +69,7 @@ def read_fixes(
         return [text_of(table.cells[table.names.index(name)][row : row + 1])[0] for name in names]
 
     def leave_out(bad: NDArray[np.bool_], what: Note, names: list[str]) -> None:
-        if n := np.count_nonzero(bad):
+        if n := int(bad.sum()):
             where, example = locate(int(bad.argmax())), listing(shown(names, int(bad.argmax())))
             (remarks.warnings if n > len(bad) / 10 else remarks.notes).append(
                 Note(

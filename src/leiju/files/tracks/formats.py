@@ -2,6 +2,7 @@
 
 import io
 import re
+from typing import Any
 from xml.parsers import expat
 
 import numpy as np
@@ -30,33 +31,34 @@ def is_plt(data: bytes) -> bool:
 
 
 class _Gpx:
-    """Collects points as the parser meets them; a tree of the whole file would take ten times the memory."""
+    """Collects points as the parser meets them, five cells each; a tree of the file would take far more memory."""
 
     def __init__(self, parser: expat.XMLParserType) -> None:
         self.parser, self.track = parser, 0
-        self.points: dict[str, list[list[str | int]]] = {"trkpt": [], "rtept": [], "wpt": []}
-        self.point: list[str | int] | None = None
+        self.points: dict[str, list[Any]] = {"trkpt": [], "rtept": [], "wpt": []}
+        self.open: list[Any] = []
         parser.buffer_text, parser.StartElementHandler = True, self.start
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
-        tag, parser = tag.rpartition(":")[2] if ":" in tag else tag, self.parser
+        if ":" in tag:
+            tag = tag.rpartition(":")[2]
         if tag in self.points:
-            self.point = [
+            self.open = self.points[tag]
+            self.open += (
                 attributes.get("lat", ""),
                 attributes.get("lon", ""),
-                "",
                 self.track,
-                parser.CurrentLineNumber,
-            ]
-            self.points[tag].append(self.point)
-        elif tag == "time" and self.point and not self.point[2]:
-            parser.CharacterDataHandler, parser.EndElementHandler = self.text, self.end
+                self.parser.CurrentLineNumber,
+                "",
+            )
+        elif tag == "time" and self.open and not self.open[-1]:
+            self.parser.CharacterDataHandler, self.parser.EndElementHandler = self.text, self.end
         elif tag in ("trk", "rte", "metadata"):
-            self.point, self.track = None, self.track + 1
+            self.open, self.track = [], self.track + 1
 
     def text(self, text: str) -> None:
-        if self.point:
-            self.point[2] = f"{self.point[2]}{text}".strip()
+        if self.open:
+            self.open[-1] += text.strip("\t\r\n")
 
     def end(self, tag: str) -> None:
         self.parser.CharacterDataHandler = self.parser.EndElementHandler = None
@@ -72,12 +74,12 @@ def read_gpx(data: bytes, encoding: str | None) -> Table:
         raise InputError(
             f"The GPX file is damaged or cut short: {error}.", f"GPX 文件已损坏或不完整：{error}。"
         ) from None
-    logged = gpx.points["wpt"] if all(point[2] for point in gpx.points["wpt"]) else []
+    logged = gpx.points["wpt"] if all(gpx.points["wpt"][4::5]) else []
     points = gpx.points["trkpt"] or gpx.points["rtept"] or logged
     if not points:
         raise InputError("The GPX file holds no track.", "GPX 文件中没有轨迹。")
-    columns = [np.array([point[j] for point in points], TEXT if j < 3 else np.intp) for j in range(5)]
-    return Table(GPX_COLUMNS, columns[:4], columns[4])
+    lat, lon, tracks, lines, times = (np.array(points[j::5], np.intp if j in (2, 3) else TEXT) for j in range(5))
+    return Table(GPX_COLUMNS, [lat, lon, times, tracks], lines)
 
 
 def read_plt(data: bytes) -> Table:

@@ -142,21 +142,20 @@ def _times(samples: dict[str, list[str]]) -> list[str]:
     """Prefer the time of the fix to that of its upload, and a column named as a time to any other."""
     order = sorted(samples, key=lambda name: (not _TIME.search(words(name)), not _OF_THE_FIX.search(words(name))))
     kinds = {name: time_kind(samples[name]) for name in order}
-    # A telephone number or a plate can look like a number of seconds, but does not change from row to row.
-    whole = [
-        name
-        for name, kind in kinds.items()
-        if kind in ("moment", "number")
-        and (_TIME.search(words(name)) or (len(set(samples[name])) > 0.8 * len(samples[name]) and _is_free(name, kind)))
-    ]
+    whole = [name for name, kind in kinds.items() if _is_whole_time(name, kind, samples[name])]
     parts = [next((name for name in order if kinds[name] == kind), "") for kind in ("date", "clock")]
     if all(parts) and not (whole and _TIME.search(words(whole[0]))):
         return parts
     return whole[:1]
 
 
-def _is_free(name: str, kind: TimeKind) -> bool:
-    return kind == "moment" or words(name) == "column"
+def _is_whole_time(name: str, kind: TimeKind, cells: list[str]) -> bool:
+    """A telephone number can look like a number of seconds, but has another name, and repeats from row to row."""
+    if _TIME.search(words(name)):
+        return kind in ("moment", "number")
+    if kind == "number":
+        return words(name) == "column" and len(set(cells)) > len(cells) / 2
+    return kind == "moment"
 
 
 def named_times(table: Table) -> list[str]:

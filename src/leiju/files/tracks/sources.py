@@ -16,6 +16,7 @@ from leiju.files.tracks.fixes import Fixes, Names, Remarks, read_fixes
 from leiju.files.tracks.formats import is_gpx, is_plt, read_gpx, read_plt
 from leiju.files.tracks.frames import with_times_as_text
 from leiju.files.tracks.options import ColumnOptions
+from leiju.files.tracks.repeats import Layout, learn_layout
 from leiju.files.tracks.roles import NoPositionsError, find_roles
 from leiju.notes import InputError, Note, count, listing
 
@@ -54,10 +55,11 @@ def read_recording(sources: Sequence[Any], columns: ColumnOptions, options: File
     paths = [Path(source) if isinstance(source, str | os.PathLike) else None for source, _ in found]
     groups: dict[tuple[str, ...], _Alike] = {}
     remarks, rows = Remarks([], []), 0
+    layouts: list[Layout] = []
     skipped: list[tuple[int, InputError]] = []
     for number, (source, named) in enumerate(found):
         try:
-            table = _read(source, options)
+            table = _read(source, options, layouts)
         except InputError as error:
             if named:
                 raise _in_file(error, paths, number) from None
@@ -121,7 +123,8 @@ def _may_be_track(name: str, in_geolife: bool) -> bool:
     return not hidden and name.lower().removesuffix(".gz").endswith(_SUFFIXES)
 
 
-def _read(source: Any, options: FileOptions) -> Table:
+def _read(source: Any, options: FileOptions, layouts: list[Layout]) -> Table:
+    """`layouts` holds that of the last plain file, which the next is likely to share."""
     if not isinstance(source, str | os.PathLike):
         return read_table(with_times_as_text(source), options)
     data = load_bytes(source)
@@ -133,8 +136,12 @@ def _read(source: Any, options: FileOptions) -> Table:
         raise InputError(
             "KML, TCX and FIT are not read. Export GPX or CSV.", "不支持 KML、TCX 和 FIT，请导出为 GPX 或 CSV。"
         )
+    if layouts and (table := layouts[0].read(data)):
+        return table
     if not len((table := read_bytes(data, options)).lines):
         raise InputError("The table has no data rows.", "表格中没有数据行。")
+    if layout := learn_layout(data, table):
+        layouts[:] = [layout]
     return table
 
 
@@ -168,7 +175,7 @@ def _join(parts: Sequence[Cells]) -> Cells:
 def _timed_if_any(parts: list[Fixes], paths: list[Path | None], remarks: Remarks) -> list[Fixes]:
     timed = [part for part in parts if not np.isnan(part.seconds[0])]
     if timed and len(timed) < len(parts):
-        names = listing(_name(paths[part.files[0]]) for part in parts if np.isnan(part.seconds[0]))
+        names = listing(_name(paths[n]) for part in parts if np.isnan(part.seconds[0]) for n in np.unique(part.files))
         remarks.warnings.append(
             Note(f"Left out the tracks with no times: {names}.", f"略去了没有时间的轨迹：{names}。")
         )

@@ -64,7 +64,7 @@ def view(found: Survey, owner: int | None) -> Json:
     trails = [drawn(line, _TRIP_POINTS // len(some)) for line in some]
     spots = project(found.centres[places], centre).round(3)
 
-    roles = {}
+    roles: dict[int, str] = {}
     for claims in found.claims if owner is None else [found.claims[owner]]:
         roles |= {c.place: role for c, role in zip(claims, ("home", "work"), strict=True) if c.verdict == "clear"}
     # The first sight is of daily life, which one holiday must not shrink to a dot.

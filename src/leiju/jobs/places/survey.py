@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from leiju.features.tracks.cleaning import Tracks
-from leiju.features.tracks.habits import Claim, find_habits
+from leiju.features.tracks.habits import Claim, Sightings, find_habits
 from leiju.features.tracks.places import NEAR, find_places
 from leiju.features.tracks.routes import Route, RouteRule, find_routes
 from leiju.features.tracks.trips import Stays, Trips, find_trips
@@ -24,7 +24,7 @@ class Survey:
     names: list[str]
     clock: Clock
     tracks: Tracks
-    days: list[Indices]
+    days: list[int]
     centres: Floats
     stays: Stays
     trips: Trips
@@ -55,12 +55,16 @@ def survey(tracks: Tracks, names: list[str], clock: Clock, options: PlaceOptions
         trips, centres, RouteRule(options.distance, options.route_width, options.min_trips, options.radius)
     )
 
-    days = [np.empty(0, np.intp)] * len(names)
-    if tracks.timed:
-        local = ((tracks.times + tracks.shifts) // 86_400).astype(np.intp)
-        days = [np.unique(local[start:stop]) for start, stop in tracks.spans]
+    seen = [_sightings(tracks, *span) for span in tracks.spans] if tracks.timed else []
+    days = [len(sightings.days) for sightings in seen] or [0] * len(names)
     claims = [(Claim("no_clock"), Claim("no_clock"))] * len(names)
     if clock.is_local:
-        own = (Stays(*(column[rows_of(stays.owners, owner)] for column in stays)) for owner in range(len(names)))
-        claims = [find_habits(part, days[owner], NEAR * options.radius) for owner, part in enumerate(own)]
+        own = (Stays._make(column[rows_of(stays.owners, owner)] for column in stays) for owner in range(len(names)))
+        claims = [find_habits(part, seen[owner], NEAR * options.radius) for owner, part in enumerate(own)]
     return Survey(names, clock, tracks, days, centres, stays, trips, routes, claims)
+
+
+def _sightings(tracks: Tracks, start: int, stop: int) -> Sightings:
+    local = (tracks.times[start:stop] + tracks.shifts[start:stop]) / 3600
+    hours, firsts = np.unique(local.astype(np.intp), return_index=True)
+    return Sightings(hours, tracks.points[start + firsts])

@@ -22,7 +22,7 @@ def people_table(found: Survey) -> Columns:
     table = {
         "id": np.array(found.names, TEXT),
         "fixes": np.bincount(tracks.owners, np.diff(tracks.starts)).astype(np.intp),
-        "days": np.array([len(days) for days in found.days]),
+        "days": np.array(found.days),
         "stays": np.bincount(found.stays.owners, minlength=n),
         "trips": np.bincount(trips.owners, minlength=n),
         "km": np.round(np.bincount(trips.owners, trips.metres, n) / 1000, 1),
