@@ -35,7 +35,5 @@ def scheduler():
 @pytest.fixture
 def client(scheduler):
     """That cluster's client, as the one that Dask collections use during a test."""
-    import dask
-
-    with dask.config.set(scheduler=scheduler):
+    with scheduler.as_current():
         yield scheduler

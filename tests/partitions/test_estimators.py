@@ -117,8 +117,8 @@ def test_other_functions_and_options_refuse(call):
 
 def test_rows_in_memory_never_import_dask():
     script = (
-        "import sys, numpy, leiju; X = numpy.random.rand(50, 2); leiju.DBSCAN().fit(X).predict(X); leiju.GaussianMixture;"
-        "leiju.KModes; leiju.metrics.silhouette_score(X, leiju.KMeans(2).fit(X).predict(X));"
+        "import sys, numpy, leiju; X = numpy.random.rand(50, 2); leiju.DBSCAN().fit(X).predict(X);"
+        "leiju.GaussianMixture, leiju.KModes; leiju.metrics.silhouette_score(X, leiju.KMeans(2).fit(X).predict(X));"
         "sys.exit(bool({'dask', 'distributed', 'duckdb'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -87,9 +87,12 @@ def test_large_answers_are_combined_on_the_workers(client):
 
 
 def test_a_fit_leaves_nothing_on_the_workers(client):
-    model = leiju.KMeans(3, init=X[:3], max_iter=2).fit(as_dask(X))
-    deadline = time.monotonic() + 600
-    while any(str(key).startswith("leiju-rows") for keys in client.has_what().values() for key in keys):
+    def held():
+        return {key for keys in client.has_what().values() for key in keys}
+
+    before, model = held(), leiju.KMeans(3, max_iter=2).fit(as_dask(X))
+    deadline = time.monotonic() + 300
+    while held() - before:
         assert time.monotonic() < deadline
         time.sleep(0.02)
     assert model.labels_.compute().shape == (len(X),)

@@ -9,6 +9,7 @@ from cyclopts import Group, Parameter
 
 from leiju.features.options import FeatureOptions
 from leiju.files.options import ReadOptions
+from leiju.jobs.large.options import LargeOptions, is_pattern
 from leiju.jobs.settings import Format, RunOptions
 
 MAIN, METHOD, FEATURES, READING = (
@@ -21,6 +22,7 @@ K = Annotated[int | None, Parameter(name="-k", group=MAIN)]
 LabelsFormat = Annotated[Format, Parameter(group=MAIN, help="The format of the labels file.")]
 Run = Annotated[RunOptions | None, Parameter(name="*", group=MAIN)]
 Features = Annotated[FeatureOptions | None, Parameter(name="*", group=FEATURES)]
+Large = Annotated[LargeOptions | None, Parameter(name="*", group=Group.create_ordered("Large files"))]
 Reading = Annotated[ReadOptions | None, Parameter(name="*", group=READING)]
 
 
@@ -33,8 +35,9 @@ def output_folder(out: Path | None, suffix: str, inputs: list[str], names: list[
     """Return `out`, or NAME_`suffix` after the first input. Refuse it now if the job could not write `names` there."""
     from leiju.files.output import check_folder
 
-    folder = out or Path(
-        f"{'stdin' if inputs[0] == '-' else Path(os.path.abspath(inputs[0].removesuffix('.gz'))).stem}_{suffix}"
-    )
+    source = Path(os.path.abspath(inputs[0].removesuffix(".gz")))
+    while inputs[0] != "-" and is_pattern(source) and is_pattern(inputs[0]):
+        source = source.parent
+    folder = out or Path(f"{'stdin' if inputs[0] == '-' else source.stem}_{suffix}")
     check_folder(folder, [*names, "summary.json", "report.html"], [Path(path) for path in inputs])
     return folder

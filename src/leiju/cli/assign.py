@@ -6,9 +6,10 @@ from typing import Annotated
 
 from cyclopts import Group, Parameter
 
-from leiju.cli.arguments import MAIN, READING, File, LabelsFormat, Out, merged, output_folder
+from leiju.cli.arguments import MAIN, READING, File, LabelsFormat, Large, Out, merged, output_folder
 from leiju.cli.terminal import Terminal
 from leiju.files.options import FileOptions
+from leiju.jobs.large.options import LargeOptions, check_format
 from leiju.notes import InputError, Language
 
 _TEXTS = Group.create_ordered("For a model of texts")
@@ -47,6 +48,7 @@ def assign(
     lang: Annotated[Language | None, Parameter(group=MAIN)] = None,
     text: Annotated[TextSettings | None, Parameter(name="*", group=_TEXTS)] = None,
     reading: Annotated[FileOptions | None, Parameter(name="*", group=READING)] = None,
+    large: Large = None,
 ) -> int:
     """Label new rows with a saved model, and say whether they have drifted.
 
@@ -74,10 +76,12 @@ def assign(
             )
         terminal.watch_compiler()
         loaded = load(Path(model))
-        settings = merged(reading, text) | {"ignore": ignore, "lang": terminal.lang}
+        settings = merged(reading, text, large) | {"ignore": ignore, "lang": terminal.lang}
         given = {name: value for name, value in settings.items() if value}
-        if unfit := given.keys() & (merged(text).keys() if loaded.kind == "table" else {"ignore"}):
+        if unfit := given.keys() & (merged(text).keys() if loaded.kind == "table" else {"ignore", *merged(large)}):
             raise InputError(f"--{min(unfit)} does not apply to this model.", f"--{min(unfit)} 不适用于该模型。")
+        if loaded.kind == "table":
+            check_format(file, large or LargeOptions(), format)
         result = loaded.assign(file, progress=terminal.progress, **given)
         terminal.finish(result, folder, format, terminal.show_columns if loaded.kind == "table" else None)
     return terminal.exit_code

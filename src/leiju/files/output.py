@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -77,9 +77,9 @@ def write_csv(table: Table, path: Path) -> None:
     """Write UTF-8 with a byte-order mark, which Excel needs."""
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(_defuse(table.names))
+        writer.writerow(defuse(table.names))
         for columns in _blocks(table):
-            writer.writerows(zip(*map(_defuse, columns), strict=True))
+            writer.writerows(zip(*map(defuse, columns), strict=True))
 
 
 def write_xlsx(table: Table, path: Path) -> None:
@@ -137,10 +137,14 @@ def write_parquet(table: Table, path: Path) -> None:
 WRITERS = {"csv": write_csv, "xlsx": write_xlsx, "parquet": write_parquet}
 
 
+def labelled_names(names: Sequence[str], added: Collection[str]) -> list[str]:
+    """Return the header of a table with a job's columns added. Columns of the input with the same names give way."""
+    return distinct_names([*(f"{name}_input" if fold(name) in added else name for name in names), *added])[0]
+
+
 def labels_file(table: Table, added: Mapping[str, Cells], format: str) -> dict[str, Writer]:
-    """Return the writer of a table with a job's columns added. Columns of the input with the same names give way."""
-    own = [f"{name}_input" if fold(name) in added else name for name in table.names]
-    labelled = Table(distinct_names([*own, *added])[0], [*table.cells, *added.values()], table.lines)
+    """Return the writer of a table with a job's columns added."""
+    labelled = Table(labelled_names(table.names, added), [*table.cells, *added.values()], table.lines)
     return {f"labels.{format}": lambda path: WRITERS[format](labelled, path)}
 
 
@@ -149,7 +153,7 @@ def _blocks(table: Table) -> Iterator[list[list[str]]]:
         yield [text_of(cells[start : start + _BLOCK]) for cells in table.cells]
 
 
-def _defuse(cells: list[str]) -> list[str]:
+def defuse(cells: list[str]) -> list[str]:
     """Put an apostrophe before text that a spreadsheet would run. A number such as -5 or +3% is left alone."""
     if not _SUSPECT.search("\0" + "\0".join(cells) + "\0"):
         return cells

@@ -13,10 +13,14 @@ import numpy as np
 
 from leiju.files.table import TEXT, Cells, Table, as_text, check_size, distinct_names, pack
 from leiju.notes import InputError
+from leiju.partitions.kinds import refuse_partitioned
 
 
 def read_memory(data: Any) -> Table:
     """Read a data frame, a mapping of columns, a list of records or an array."""
+    if isinstance(data, Table):
+        return data
+    refuse_partitioned("A job, unless it is given the files' paths,", data)
     import narwhals as nw
 
     if nw.dependencies.is_pandas_like_dataframe(data):

@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from leiju.features.options import FeatureOptions
 from leiju.files.options import FileOptions, ReadOptions
+from leiju.jobs.large.options import LargeOptions
 from leiju.jobs.methods import METHODS, METRICS, MOST_ASKED, Method
 from leiju.jobs.settings import RunOptions, Settings, check_choice, flag
 from leiju.notes import InputError
@@ -67,7 +68,7 @@ class MethodOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(ReadOptions, FeatureOptions, RunOptions, MethodOptions):
+class Options(ReadOptions, FeatureOptions, RunOptions, MethodOptions, LargeOptions):
     """Every setting of `leiju.cluster`."""
 
     k: int | None = None
@@ -165,7 +166,7 @@ class Options(ReadOptions, FeatureOptions, RunOptions, MethodOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AssignOptions(FileOptions, Settings):
+class AssignOptions(FileOptions, Settings, LargeOptions):
     """Every setting for labelling a table with a saved model."""
 
     ignore: str | None = None

@@ -25,6 +25,15 @@ def is_added(name: str) -> bool:
     return name in ADDED_COLUMNS or re.fullmatch(r"membership_\d+|point_kind", name) is not None
 
 
+def added_columns(
+    names: list[str], labels: Cells, confidence: Cells, outliers: Cells, memberships: Cells | None
+) -> dict[str, Cells]:
+    """Return the columns that the labels file adds to some rows."""
+    columns = [labels, np.array([*names, ""], TEXT)[labels], confidence.round(3), outliers.astype(np.intp)]
+    parts = [] if memberships is None else list(memberships.T.round(4))
+    return dict(zip(ADDED_COLUMNS, columns, strict=True)) | {f"membership_{i}": p for i, p in enumerate(parts)}
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Labelled(Outcome):
     """A table whose rows have been given segments."""
@@ -47,10 +56,7 @@ class Labelled(Outcome):
         return [cluster["name"] for cluster in self.summary["clusters"]]
 
     def _files(self, format: Format) -> Mapping[str, Writer]:
-        names = np.array([*self.names, ""], TEXT)[self.labels]
-        columns = [self.labels, names, self.confidence.round(3), self.outliers.astype(np.intp)]
-        parts = [] if self.memberships is None else list(self.memberships.T.round(4))
-        added = dict(zip(ADDED_COLUMNS, columns, strict=True)) | {f"membership_{i}": p for i, p in enumerate(parts)}
+        added = added_columns(self.names, self.labels, self.confidence, self.outliers, self.memberships)
         return labels_file(self._table, added | dict(self._more), format)
 
 

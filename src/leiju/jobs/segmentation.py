@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -25,6 +26,7 @@ from leiju.jobs.assigning.model import Ordering, Placement, Segment, TableModel,
 from leiju.jobs.columns import Cast, cast
 from leiju.jobs.findings import Findings
 from leiju.jobs.fitting import Fit, fit_segments
+from leiju.jobs.large.options import is_large
 from leiju.jobs.methods import METHODS
 from leiju.jobs.options import Options
 from leiju.jobs.outcome import as_plain, paths_among
@@ -42,7 +44,8 @@ def cluster(table: Any, *, progress: Progress | None = None, **options: Any) -> 
     Parameters
     ----------
     table : path, data frame, mapping of columns, list of records or array
-        A file may be CSV or TSV (gzipped too), xlsx, xls, ods, Parquet, JSON Lines, ARFF or .npy.
+        A file may be CSV or TSV (gzipped too), xlsx, xls, ods, Parquet, JSON Lines, ARFF or .npy. Parquet files,
+        named by a folder or a pattern, and large Parquet and .npy files are read in blocks.
     progress : callable, optional
         Called as each stage begins, with a note whose `en` and `zh` describe it.
     k : int, optional
@@ -73,8 +76,18 @@ def cluster(table: Any, *, progress: Progress | None = None, **options: Any) -> 
     ['low income, high visits', 'high income, low visits']
     """
     settings, tell = Options.from_python(options), progress or (lambda note: None)
+    if is_large(table, settings):
+        from leiju.jobs.large.job import cluster_large
+
+        return cluster_large(table, settings, tell, segment)
     tell(Note("Reading the table", "读取表格"))
-    cells = read_table(table, settings)
+    return segment(read_table(table, settings), table, settings, tell)
+
+
+def segment(
+    cells: Table, table: Any, settings: Options, tell: Progress, widen: Callable[[Fit, Task, Cast], Fit] | None = None
+) -> Result:
+    """Do the job on the cells that were read from `table`. If they are a sample, `widen` carries their fit on."""
     settings = replace(settings, lang=settings.lang or language_of(cells.names))
     tell(Note("Preparing the columns", "整理各列"))
     parts = cast(cells, settings)
@@ -92,7 +105,8 @@ def cluster(table: Any, *, progress: Progress | None = None, **options: Any) -> 
     with threadpool_limits(1, "blas"), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         preparation = _prepare(used, parts)
         features = preparation.encode([column.values for column in columns])
-        fit = fit_segments(Task(preparation.project(features), preparation, sequences, lines, settings, tell))
+        task = Task(preparation.project(features), preparation, sequences, lines, settings, tell)
+        fit = widen(fit_segments(task), task, parts) if widen else fit_segments(task)
         tell(Note("Describing the segments", "描述各组"))
         others = [role.column.take(kept) for role in parts.roles if role.describes and not role.used]
         findings = Findings(fit, preparation, features, columns, others, lines, lang)

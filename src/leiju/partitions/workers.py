@@ -89,7 +89,10 @@ class WorkerParts(Parts):
         answers: dict[int, Any] = {}
         for reply in replies:
             if isinstance(reply, Exception):
-                raise reply
+                try:
+                    raise reply
+                finally:
+                    del reply, replies  # Or a cycle through the traceback would keep the rows on the workers.
             answers |= reply
         return [answers[number] for number in sorted(answers)]
 

@@ -100,7 +100,8 @@ class PartitionedRows:
         """The rows at which the running weight passes some shares of the total."""
         if self.parts.has_weights or self.spherical:
             return Wheel(self.parts, self.masses).at
-        return lambda fractions: (fractions * self.shape[0]).astype(np.intp)
+        count = self.shape[0]
+        return lambda fractions: (fractions * count).astype(np.intp)
 
     def weights(self) -> None:
         if self.parts.has_weights:

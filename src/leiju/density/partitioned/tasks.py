@@ -54,7 +54,7 @@ class Piece(NamedTuple):
     hubs: Parcel
     """The rows that can lend a label to one inside the box."""
     seams: tuple[Numbers, Numbers]
-    """The name of each cluster's first hub; and pairs of a hub that other regions see too and the first of its cluster."""
+    """The name of each cluster's first hub; and each hub that other regions see too, with its cluster's first."""
 
 
 def cluster_region(region: int, parcel: Parcel, ruler: Ruler, regions: Regions, min_samples: int) -> Piece:

@@ -39,15 +39,20 @@ class Assignment(Labelled):
         return "\n".join([super().__repr__(), *self.summary["headline"][2:]])
 
 
+def place_matched(model: TableModel, matched: Matched) -> Placement:
+    """A column that was left out must not leave every row unplaced."""
+    gaps = "estimate" if matched.ignored and model.gaps == "skip" and not model.preparation.on_globe else model.gaps
+    return replace(model, gaps=gaps).place([r.column for r in matched.readings], matched.times, matched.groups)
+
+
 def assign(model: TableModel, source: Any, tell: Progress, given: Mapping[str, Any]) -> Assignment:
     options = AssignOptions.from_python(given)
     lang = options.lang or model.lang
     tell(Note("Reading the table", "读取表格"))
     matched = match(model, source, options)
     tell(Note("Labelling the rows", "为各行分组"))
-    gaps = "estimate" if matched.ignored and model.gaps == "skip" and not model.preparation.on_globe else model.gaps
     with threadpool_limits(1, "blas"):  # As in fitting, so that the last bits are the same.
-        placement = replace(model, gaps=gaps).place([r.column for r in matched.readings], matched.times, matched.groups)
+        placement = place_matched(model, matched)
     labels, rows = placement.labels, len(placement.labels)
     sizes = np.bincount(labels[labels >= 0], minlength=len(model.segments))
     changes = _changes(model, matched, placement, sizes)

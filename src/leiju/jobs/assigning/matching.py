@@ -68,7 +68,7 @@ def _read(model: TableModel, source: Any, options: AssignOptions, wanted: list[s
         except InputError as error:
             errors.append(error)
             continue
-        if set(wanted) <= set(places := _places(model.header, table)):
+        if set(wanted) <= set(places := places_of(model.header, table)):
             return table, places
         tables.append((table, places))
     if not tables:
@@ -77,7 +77,7 @@ def _read(model: TableModel, source: Any, options: AssignOptions, wanted: list[s
     raise _lacking([name for name in wanted if name not in places], table, places)
 
 
-def _places(header: Sequence[str], table: Table) -> dict[str, int]:
+def places_of(header: Sequence[str], table: Table) -> dict[str, int]:
     """Find columns by name, however it is spaced or capitalised; or by position if either table has no names."""
     if len(header) == len(table.names) and _is_unnamed(header) != _is_unnamed(table.names):
         table.notes.append(Note("The columns were matched by position.", "各列按位置对应。"))

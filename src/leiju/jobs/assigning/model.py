@@ -20,8 +20,10 @@ from leiju.files.options import FileOptions
 from leiju.files.table import MAX_COLUMNS
 from leiju.jobs.assigning.rules import Floats, Fuzzy, Labelling, Labels, Rows, Rule
 from leiju.jobs.assigning.steps import preparation_contents, restore_preparation
+from leiju.jobs.large.options import is_large
 from leiju.jobs.methods import MOST_FOUND
 from leiju.jobs.model import Model
+from leiju.jobs.options import AssignOptions
 from leiju.notes import Language, Progress
 
 if TYPE_CHECKING:
@@ -144,6 +146,10 @@ class TableModel(Model):
         """
         from leiju.jobs.assigning.job import assign
 
+        if is_large(table, AssignOptions.from_python(options)):
+            from leiju.jobs.large.job import assign_large
+
+            return assign_large(self, table, progress or (lambda note: None), options)
         return assign(self, table, progress or (lambda note: None), options)
 
     def place(self, columns: Sequence[Column], times: Column | None, groups: Column | None) -> Placement:
