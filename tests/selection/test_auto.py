@@ -183,6 +183,15 @@ def test_tiny_inputs_get_an_answer(rows, distinct):
     assert min(rows, distinct, 2) <= model.n_clusters_ <= min(rows, distinct)
 
 
+def test_one_category_alone_gives_its_levels_and_no_verdict():
+    model = fit(np.eye(3)[groups(300, 3)])
+    assert (model.n_clusters_, model.verdict_) == (3, "none")
+
+
+def test_a_given_number_is_kept_although_the_sample_misses_rare_rows():
+    assert fit(np.r_[np.zeros((5000, 2)), normal(3, 2)], n_clusters=4, sample_size=20).n_clusters_ == 4
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [

@@ -115,7 +115,9 @@ class AutoCluster(QuickChecksMixin, ClusterMixin, BaseEstimator):
         X = as_matrix(X, self)
         check_finite(X)
         weights, categories = as_weights(sample_weight, len(X)), checked_categories(self.categories, X.shape[1])
-        sample = draw_sample(X, weights, self.sample_size, categories, np.random.default_rng(wishes.seed))
+        sample = draw_sample(
+            X, weights, self.sample_size, categories, np.random.default_rng(wishes.seed), wishes.count or 1
+        )
         decision = decide(X[sample.numbers], sample, wishes)
         self.view_, self.estimator_, labels = extend(X, weights, sample, decision)
 
@@ -126,7 +128,7 @@ class AutoCluster(QuickChecksMixin, ClusterMixin, BaseEstimator):
         self.numbering_ = np.lexsort((firsts, -masses)).argsort()
         self.labels_, self.n_clusters_ = self.numbering_[labels], int(np.count_nonzero(masses))
 
-        winner = decision.candidates[0]._replace(labels=self.labels_[sample.numbers])
+        winner = decision.candidates[0]._replace(n_clusters=self.n_clusters_, labels=self.labels_[sample.numbers])
         self.candidates_, self.sample_indices_ = [winner, *decision.candidates[1:]], sample.numbers
         self.method_, self.evidence_, self.verdict_ = winner.method, winner.evidence, winner.evidence.verdict
         self.sliced_, self.reasons_ = decision.sliced, decision.reasons

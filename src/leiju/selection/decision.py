@@ -105,18 +105,16 @@ def _best_search(sample: Sample, wishes: Wishes, dtype: Any) -> tuple[View, Sear
 
 
 def _groups_in(search: Search, wishes: Wishes) -> tuple[Trial | None, Evidence, list[Reason]]:
-    """The groups that valleys part, unless a mixture of Gaussians tells more."""
+    """The groups that valleys part, unless they are at best hills that run together, and a mixture fits."""
     parted = search.best if search.has_groups and (search.score > 0 or not wishes.count) else None
-    if "gmm" in wishes.methods and (parted is None or parted.hills == 1):
+    if "gmm" in wishes.methods and (parted is None or (parted.hills == 1 and parted.evidence.depth < _RUN_TOGETHER)):
         proposer = search.proposer
         mixture = proposer.exactly("gmm", wishes.count) if wishes.count else proposer.best_mixture
         trial = search.as_it_is(mixture)
-        allowed = trial.count == mixture.model.n_components <= (wishes.most or trial.count)
-        if (
-            allowed
-            and _adds_to(trial, parted)
-            and (gain := mixture_gain(proposer, mixture, search.terrain.points, wishes.seed))
-        ):
+        allowed = (
+            (parted.count if parted else 2) <= trial.count == mixture.model.n_components <= (wishes.most or trial.count)
+        )
+        if allowed and (gain := mixture_gain(proposer, mixture, search.terrain.points, wishes.seed)):
             if trial.evidence.supported == trial.evidence.borders:
                 return trial, trial.evidence, [about_valleys(trial.count, trial.evidence)]
             return trial, trial.evidence._replace(verdict="weak"), [because("overlap", k=trial.count, gain=gain)]
@@ -125,12 +123,3 @@ def _groups_in(search: Search, wishes: Wishes) -> tuple[Trial | None, Evidence, 
     if parted is None:
         return None, weigh([], len(search.terrain.points)), []
     return parted, parted.evidence, [about_valleys(parted.count, parted.evidence)]
-
-
-def _adds_to(mixture: Trial, parted: Trial | None) -> bool:
-    """Whether a mixture may replace some hills: those that run into each other, or any that it divides at a dip."""
-    if parted is None:
-        return True
-    if parted.evidence.depth < _RUN_TOGETHER:
-        return mixture.count >= parted.count
-    return mixture.count > parted.count and mixture.hills == 1 and mixture.borders[0].sigmas > 1

@@ -19,6 +19,8 @@ Verdict = Literal["clear", "weak", "none"]
 SIGNIFICANT = 3.0
 _SURE = 3.5
 _DEEP = 0.6
+_BY_CHANCE = 0.25
+"""What each further border adds to the squared excess in one cloud."""
 NEARLY_ALL = 0.85
 
 
@@ -43,8 +45,8 @@ def weigh(borders: Sequence[Border], rows: int) -> Evidence:
         return Evidence("none", rows, 0.0, 0.0, 0, 0)
     sigmas, depths = np.array([border[:2] for border in borders]).T
     # Up to one sigma is what any border may show, so only the excess adds up, unless the likelihood vouches for all.
-    excess = math.hypot(*(sigmas - 1).clip(0))
-    together = 1 + excess if excess else max(float(sigmas.max()), 0)
+    excess = math.sqrt(max(((sigmas - 1).clip(0) ** 2).sum() - _BY_CHANCE * (len(borders) - 1), 0))
+    together = max(1 + excess if excess else 0, float(sigmas.max()), 0)
     if np.mean([border.hills for border in borders]) >= NEARLY_ALL:
         together = max(together, math.hypot(*sigmas.clip(0)))
     trust = sigmas.clip(1e-9, SIGNIFICANT)

@@ -150,7 +150,7 @@ class Proposer:
             *range(2, 9),
             *np.geomspace(8, max(most, 8), 2 + int(4 * np.log(max(most, 8) / 8))).round().astype(int).tolist(),
         }
-        return sorted(k for k in ks if k <= most)
+        return sorted(k for k in ks if k <= most) or [1]
 
     def _peak(self, rate: Callable[[list[Numbers]], list[float]]) -> int:
         """The best k of those tried, and of all that lie between its neighbours."""

@@ -82,10 +82,16 @@ def draw_sample(
     size: int,
     categories: Sequence[Sequence[int]] | None,
     generator: np.random.Generator,
+    fewest: int = 1,
 ) -> Sample:
-    """At most `size` rows. Whole weights give the same points as repeated rows."""
+    """About `size` rows at most, with `fewest` different ones if X has so many. Whole weights act as repeated rows."""
     numbers = _draw(X, weights, size, generator)
     numbers = _without_copies(X, numbers[np.lexsort(X[numbers].T[::-1])], generator)
+    if fewest > 1 and len(np.unique(X[numbers], axis=0)) < fewest:  # The draw missed some rare or light rows.
+        present = np.arange(len(X)) if weights is None else np.flatnonzero(weights)
+        numbers = np.r_[
+            numbers, np.setdiff1d(present[np.unique(X[present], axis=0, return_index=True)[1][:fewest]], numbers)
+        ]
     rows = X[numbers].astype(np.float64)
     centre = np.median(rows, axis=0)
     rows -= centre
@@ -99,6 +105,15 @@ def draw_sample(
         return Sample(numbers, plain, plain, points, np.ones(points.shape[1], bool))
 
     blocks = _find_categories(rows) if categories is None else [list(block) for block in categories]
+    if len(blocks) == 1 and not np.ptp(np.delete(rows, blocks[0], axis=1), axis=0).any():
+        # One category and nothing else: no column bears it out, so it stands for level ground.
+        return Sample(
+            numbers,
+            plain,
+            plain.then(np.eye(plain.matrix.shape[1], 1)),
+            np.linspace(0, 1, len(rows))[:, None],
+            np.zeros(1, bool),
+        )
     measured = np.ones(X.shape[1], bool)
     measured[[column for block in blocks for column in block]] = False
     for column in np.flatnonzero(measured):
