@@ -129,6 +129,12 @@ def test_gpx_and_plt_are_known_by_their_content_and_are_in_utc(tmp_path, text, e
     assert_read(read(path), zoned=True)
 
 
+def test_named_columns_do_not_get_in_the_way_of_a_gpx_file_beside_the_table(tmp_path):
+    paths = write(tmp_path / "a.gpx", gpx()), write(tmp_path / "b.csv", lines("a,b,c,d", "{s},{lat},{lon},van"))
+    people = leiju.find_places(paths, time="a", lat="b", lon="c", id="d").people
+    assert [(person["id"], person["fixes"]) for person in people] == [("a", 8), ("van", 8)]
+
+
 def test_a_folder_gives_its_tracks_and_names_what_it_skips(tmp_path):
     for person in ("010", "002"):
         write(tmp_path / person / "Trajectory" / "a.plt", plt())

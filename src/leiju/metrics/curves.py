@@ -1,6 +1,8 @@
 """Distances between curves: Fréchet's and Hausdorff's."""
 
+import math
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,17 +14,20 @@ from leiju.kernels.threads import parallel_map, run_spans, spans
 
 CurveMetric = Literal["frechet", "hausdorff", "directed_hausdorff"]
 
+_SAFE_EXPONENT = 100
+
 
 class _Sorted(NamedTuple):
     """Curves from the shortest to the longest, so that little of a bundle is padding; and where each one went."""
 
     curves: Curves
     places: NDArray[np.intp]
+    sizes: list[int]
+    largest: float
 
     def bundled(self) -> Bundles:
-        sizes = np.diff(self.curves.starts)
-        longest = np.maximum.reduceat(sizes, np.arange(0, len(sizes), WIDTH))
-        starts = np.append(0, np.cumsum(longest + 1))
+        longest = [self.sizes[first : first + WIDTH][-1] for first in range(0, len(self.sizes), WIDTH)]
+        starts = np.array([0, *accumulate(size + 1 for size in longest)], np.intp)
         bundles = Bundles(aligned((starts[-1], 4, WIDTH), float, np.empty), starts, np.empty((len(longest), 6, WIDTH)))
         interleave(self.curves, bundles)
         return bundles
@@ -67,10 +72,12 @@ def curve_distances(
         raise ValueError("Give at least one curve. All must have the shape (points, d), with one d from 1 to 3.")
     sets = [_sorted(curves) for curves in arrays]
     # A power of two changes no digit, and keeps the squares within range.
-    scale = 2.0 ** np.clip(np.frexp(max(np.abs(one.curves.boxes).max() for one in sets))[1], -1000, 1000)
-    for one in sets:
-        one.curves.points[...] /= scale
-        one.curves.boxes[...] /= scale
+    scale, exponent = 1.0, math.frexp(max(one.largest for one in sets))[1]
+    if abs(exponent) > _SAFE_EXPONENT:
+        scale = 2.0 ** max(min(exponent, 1000), -1000)
+        for one in sets:
+            one.curves.points[...] /= scale
+            one.curves.boxes[...] /= scale
     rows, columns, reach = sets[0], sets[-1], float(min(limit / scale, 1e100))
 
     if metric == "frechet":
@@ -85,15 +92,16 @@ def curve_distances(
 
 
 def _sorted(curves: list[Floats]) -> _Sorted:
-    sizes = np.array([len(curve) for curve in curves])
-    order = np.argsort(sizes, kind="stable")
-    starts = np.append(0, np.cumsum(sizes[order]))
-    points = np.zeros((starts[-1], 3))
-    np.concatenate([curves[i] for i in order.tolist()], out=points[:, : curves[0].shape[1]])
-    boxes = np.hstack([extreme.reduceat(points, starts[:-1]) for extreme in (np.minimum, np.maximum)])
-    if not np.isfinite(boxes).all():
-        raise ValueError(f"Curve {order[~np.isfinite(boxes).all(axis=1)].min()} contains NaN or infinity.")
-    return _Sorted(Curves(points, starts, boxes), np.argsort(order))
+    order = sorted(range(len(curves)), key=lambda i: len(curves[i]))
+    sizes = [len(curves[i]) for i in order]
+    starts = np.array([0, *accumulate(sizes)], np.intp)
+    points, boxes = np.zeros((starts[-1], 3)), np.empty((len(curves), 6))
+    np.concatenate([curves[i] for i in order], out=points[:, : curves[0].shape[1]])
+    np.minimum.reduceat(points, starts[:-1], out=boxes[:, :3])
+    np.maximum.reduceat(points, starts[:-1], out=boxes[:, 3:])
+    if not math.isfinite(largest := np.abs(boxes).max()):
+        raise ValueError(f"Curve {np.array(order)[~np.isfinite(boxes).all(axis=1)].min()} contains NaN or infinity.")
+    return _Sorted(Curves(points, starts, boxes), np.array(order).argsort(), sizes, largest)
 
 
 def _tasks(rows: _Sorted, bundles: Bundles) -> list[tuple[int, int]]:

@@ -18,9 +18,12 @@ def track_map(view: Summary, lang: Language) -> Spec:
     traces: list[Spec] = [{"type": "scatter", "mode": "lines", "x": x, "y": y, "line": trail, "hoverinfo": "skip"}]
     most = max((route["trips"] for route in view["routes"]), default=1)
     traces += [_route(route, most, lang) for route in view["routes"][::-1]]
-    traces += [_tag(route, view) for route in view["routes"][:_MOST_NUMBERED][::-1]]
-    traces.append(_places(view["places"], lang))
-    axes = [{"range": span, "ticksuffix": " km", "tickfont": {"size": 10}, "nticks": 7} for span in view["focus"]]
+    traces.append(_places(view["places"][_MOST_NUMBERED:], False, lang))
+    span = max(high - low for low, high in view["focus"])
+    long = [route for route in view["routes"] if max(max(route[axis]) - min(route[axis]) for axis in "xy") > span / 8]
+    traces += [_tag(route, view) for route in long[:_MOST_NUMBERED][::-1]]
+    traces.append(_places(view["places"][:_MOST_NUMBERED], True, lang))
+    axes = [{"range": ends, "ticksuffix": " km", "tickfont": {"size": 10}, "nticks": 7} for ends in view["focus"]]
     return {"data": traces, "layout": layout(520, axes[0], axes[1] | {"scaleanchor": "x"}, dragmode="pan")}
 
 
@@ -60,23 +63,23 @@ def _some_points(route: Summary) -> list[complex]:
     return [complex(x, y) for x, y in zip(route["x"], route["y"], strict=True)][:: len(route["x"]) // 40 + 1]
 
 
-def _places(places: list[Summary], lang: Language) -> Spec:
-    shown = [(place, rank < _MOST_NUMBERED) for rank, place in enumerate(places)][::-1]  # The main ones lie on top.
+def _places(places: list[Summary], numbered: bool, lang: Language) -> Spec:
+    shown = places[::-1]  # The main ones lie on top.
     return {
         "type": "scatter",
         "mode": "markers+text",
-        "x": [place["x"] for place, _ in shown],
-        "y": [place["y"] for place, _ in shown],
-        "text": [str(place["place"]) if main else "" for place, main in shown],
-        "textfont": {"size": 11, "color": ["white" if place["role"] else _INK for place, _ in shown]},
+        "x": [place["x"] for place in shown],
+        "y": [place["y"] for place in shown],
+        "text": [str(place["place"]) if numbered else "" for place in shown],
+        "textfont": {"size": 11, "color": ["white" if place["role"] else _INK for place in shown]},
         "marker": {
-            "size": [(26 if place["role"] else 20) if main else 8 for place, main in shown],
-            "symbol": [_SYMBOLS[place["role"]] for place, _ in shown],
-            "color": [_INK if place["role"] else "white" for place, _ in shown],
+            "size": [(26 if place["role"] else 20) if numbered else 8 for place in shown],
+            "symbol": [_SYMBOLS[place["role"]] for place in shown],
+            "color": [_INK if place["role"] else "white" for place in shown],
             "line": {"color": _INK, "width": 1.5},
             "opacity": 1,
         },
-        "hovertext": [_about(place, lang) for place, _ in shown],
+        "hovertext": [_about(place, lang) for place in shown],
         "hoverinfo": "text",
     }
 

@@ -34,7 +34,7 @@ class Visits(NamedTuple):
     joined: Flags
 
     def take(self, rows: Indices | Flags) -> "Visits":
-        return self._make(column[rows] for column in self)
+        return Visits._make(column[rows] for column in self)
 
 
 def find_visits(tracks: Tracks, radius: float, least: float) -> Visits:

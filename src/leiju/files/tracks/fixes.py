@@ -41,7 +41,7 @@ class Fixes(NamedTuple):
     tracks: Indices
 
     def take(self, rows: NDArray[np.bool_] | Indices) -> "Fixes":
-        return self._make(column[rows] for column in self)
+        return Fixes._make(column[rows] for column in self)
 
 
 class Remarks(NamedTuple):

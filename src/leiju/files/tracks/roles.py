@@ -10,6 +10,7 @@ from leiju.files.dates import is_moment, read_time
 from leiju.files.numbers import is_gap
 from leiju.files.table import TEXT, Table, text_of
 from leiju.files.tracks.coordinates import read_numbers
+from leiju.files.tracks.formats import GPX_COLUMNS, PLT_COLUMNS
 from leiju.files.tracks.options import ColumnOptions
 from leiju.files.tracks.stamps import from_numbers, is_compact
 from leiju.notes import InputError, listing
@@ -49,6 +50,8 @@ class NoPositionsError(InputError):
 
 def find_roles(table: Table, options: ColumnOptions, first_file: int) -> Roles:
     """`first_file` is how many of the rows come from the table's first file."""
+    if table.names in (GPX_COLUMNS, PLT_COLUMNS):
+        options = ColumnOptions()  # The options name the columns of the user's own tables.
     samples = {name: sample(table, name) for name in table.names}
     lat, lon = _positions(samples, options)
     others = {name: cells for name, cells in samples.items() if name not in (lat, lon)}

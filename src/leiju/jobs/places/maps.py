@@ -11,7 +11,7 @@ from leiju.kernels.tracks import Floats
 
 Json = dict[str, Any]
 
-_MOST_PLACES, _MOST_ROUTES = 200, 30
+_MOST_PLACES, _MOST_ROUTES, _FEW_TRIPS = 200, 30, 30
 _ROUTE_POINTS, _TRIP_POINTS, _MOST_TRIPS = 300, 12_000, 600
 
 
@@ -69,11 +69,12 @@ def view(found: Survey, owner: int | None) -> Json:
         roles |= {c.place: role for c, role in zip(claims, ("home", "work"), strict=True) if c.verdict == "clear"}
     # The first sight is of daily life, which one holiday must not shrink to a dot.
     named = spots[np.isin(places, list(roles))]
-    usual = [lines[route] for route in np.array(routes)[_most_of(uses[routes])]] or trails
-    if len(places) and not routes:
+    usual = [lines[route] for route in np.array(routes)[_most_of(uses[routes])]] or list(trails)
+    if len(places) and not routes and len(trails) > _FEW_TRIPS:
         outward = np.argsort(np.hypot(*spots.T))
-        near = spots[outward[_most_of((visits + ends)[places[outward]])]]
-        usual = [near] if (visits + ends).max() > 2 else [spots, *trails]
+        usual = [spots[outward[_most_of((visits + ends)[places[outward]])]]]
+    elif not routes:
+        usual.append(spots)
     return {
         "id": None if owner is None else found.names[owner],
         "centre": places[0] if len(places) else None,

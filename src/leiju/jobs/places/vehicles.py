@@ -27,7 +27,8 @@ def name_vehicles(recording: Recording, points: Floats, times: Floats, by: str |
             "folder": _folder,
             "file": _stem if len({_stem(paths[file]) for file in used}) == len(used) else _folder_and_stem,
         }
-        for way in [by] if by in ways else ways:
+        by = by if by in ways else None
+        for way in [by] if by else ways:
             numbers = {name: number for number, name in enumerate(names)}
             of_file = np.zeros(len(paths), np.intp)
             of_file[used] = [numbers.setdefault(ways[way](paths[file]), len(numbers)) for file in used]
