@@ -16,6 +16,7 @@ from leiju.plot import figures
 from leiju.plot.choice import compare, criteria, silhouette
 from leiju.plot.density import condensed_tree, eps_sweep, k_distances
 from leiju.plot.notebook import as_figure
+from leiju.plot.states import states_in_time
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -33,6 +34,7 @@ __all__ = [
     "profile",
     "scatter",
     "silhouette",
+    "states_in_time",
     "steps",
 ]
 
