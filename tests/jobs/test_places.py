@@ -306,6 +306,26 @@ def test_a_fleet_shares_places_and_each_vehicle_has_its_own_home_in_any_order_of
         find(fleet(a=table(commuter(parked=60)), b=table(commuter(parked=60), (40.2, 116))), id="none")
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_times_that_lost_their_seconds_give_the_same_places(step):
+    columns = table(commuter())
+    assert_commuter(find(take(columns | {"time": columns["time"].astype("M8[m]")}, slice(None, None, step))))
+
+
+def test_a_vehicle_column_of_any_name_is_found_by_its_leaps_and_a_status_is_not():
+    columns = fleet(a=table(commuter()), b=table(town.night_shift(town.Diary((4400, -2400), seed=1), 14)))
+    columns = {"state": np.array(["on", "off"])[np.arange(len(columns["lat"])) // 7 % 2], **columns}
+    columns["Fahrzeug"] = columns.pop("vehicle")
+    assert [person["id"] for person in find(columns).people] == ["a", "b"]
+    assert [person["id"] for person in find(take(columns, columns["Fahrzeug"] == "a")).people] == ["track"]
+
+
+def test_scattered_points_are_no_track():
+    lat, lon = np.random.default_rng(0).uniform(-60, 60, (2, 500))
+    with pytest.raises(ValueError, match="no track"):
+        find({"lat": lat, "lon": lon})
+
+
 def test_tracks_without_times_still_give_routes():
     columns = table(commuter())
     trips = np.cumsum(np.diff(columns.pop("time"), prepend=MONDAY) > HOUR)

@@ -43,6 +43,8 @@ class Dropped(NamedTuple):
 
 def clean(points: Floats, times: Floats, shifts: Floats, owners: Indices) -> tuple[Tracks, Dropped]:
     """`owners` must use every number from 0 to its greatest."""
+    if not (times[:100] % 60).any() and not (times % 60).any():
+        times = _spread_over_minutes(points, times, owners)
     steps, changes = np.diff(times), np.diff(owners)
     if not ((changes > 0) | ((changes == 0) & (steps > 0))).all():
         order = _in_order(points, times, owners)
@@ -60,6 +62,19 @@ def clean(points: Floats, times: Floats, shifts: Floats, owners: Indices) -> tup
         points.take(kept, 0), times[kept], shifts[kept], np.append(0, sizes.cumsum()), np.arange(len(sizes))
     )
     return tracks, Dropped(starts[1:] - distinct, clashes, distinct - ends)
+
+
+def _spread_over_minutes(points: Floats, times: Floats, owners: Indices) -> Floats:
+    """A spreadsheet drops the seconds when it saves, and the order of the rows is all that is left of them."""
+    order = np.argsort(owners, kind="stable")
+    order = order[::-1] if np.sign(np.diff(times[order])).sum() < 0 else order
+    fresh = np.append(True, (np.diff(times[order]) != 0) | (np.diff(owners[order]) != 0))
+    moves = np.cumsum(np.append(True, np.diff(points[order], axis=0).any(axis=1)))
+    minutes = np.cumsum(fresh) - 1
+    ranks = moves - moves[fresh][minutes]
+    spread = times.copy()
+    spread[order] += 60 * ranks / (ranks[np.roll(fresh, -1)] + 1)[minutes]
+    return spread
 
 
 def _in_order(points: Floats, times: Floats, owners: Indices) -> Indices:

@@ -23,6 +23,7 @@ Names = dict[str, tuple[int, str]]
 
 _TRACK = re.compile(r"(gpx )?(track|trip|traj(ectory)?|segment|route|tid|轨迹|行程)( ?(id|fid|no|name|编号))?")
 _BLOCK, _LEAST_TIMED = 2**18, 0.1
+_LEAP = 0.005  # Degrees: about 500 m.
 
 
 class Fixes(NamedTuple):
@@ -92,6 +93,11 @@ def read_fixes(
     leave_out(~placed, Note("a missing or impossible position", "位置缺失或无效"), names)
 
     stamps = _stamps(table, roles.times, cells, options.dates)
+    if spare := [name for name in roles.spare if 1 < len(set(seen := sample(table, name))) < len(seen) / 2]:
+        rows = np.flatnonzero(placed & ~np.isnan(stamps.seconds))
+        rows = rows[np.argsort(stamps.seconds[rows], kind="stable")]
+        fits = (name for name in spare if _parts_vehicles(_number(cells(name), {})[rows], lat[rows], lon[rows]))
+        roles = roles._replace(id=next(fits, None))
     remarks.notes.extend([*_columns_note(table, roles, swapped), *order_notes(stamps.order)])
     timed = ~np.isnan(stamps.seconds)
     if 0 < (n := np.count_nonzero(timed)) < _LEAST_TIMED * len(timed):
@@ -125,6 +131,16 @@ def read_fixes(
     return fixes if placed.all() else fixes.take(placed)
 
 
+def _parts_vehicles(codes: Indices, lat: Floats, lon: Floats) -> bool:
+    """In order of time, vehicles take turns and the position leaps at each turn. A change of status moves nothing."""
+    turns = np.diff(codes) != 0
+    if not turns.any() or turns.sum() < 3 * len(np.unique(codes)):
+        return False
+    steps, by_code = np.hypot(np.diff(lat), np.diff(lon)), np.argsort(codes, kind="stable")
+    own = np.hypot(np.diff(lat[by_code]), np.diff(lon[by_code]))
+    return bool(np.median(steps[turns]) > max(_LEAP, 5 * np.median(own)) and own.sum() < 0.9 * steps.sum())
+
+
 def _stamps(table: Table, names: list[str], cells: Callable[[str], Cells], order: str | None) -> Stamps:
     if not names:
         return Stamps.none(len(table.lines))
@@ -152,7 +168,7 @@ def _number(cells: Cells, known: Names) -> Indices:
         heads = np.flatnonzero(np.append(True, block[1:] != block[:-1]))
         distinct, positions = factorise(text_of(block[heads]))
         numbers = np.array(
-            [known.setdefault(fold(cell) or "?", (len(known), cell.strip() or "?"))[0] for cell in distinct]
+            [known.setdefault(fold(cell) or "?", (len(known), " ".join(cell.split()) or "?"))[0] for cell in distinct]
         )
         codes[start : start + _BLOCK] = np.repeat(numbers[positions], np.diff(heads, append=len(block)))
     return codes

@@ -1,6 +1,7 @@
 """Which columns hold the position, the time and the vehicle."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -36,12 +37,16 @@ _VEHICLES = [
 
 
 class Roles(NamedTuple):
-    """`times` is empty, or one column, or a column of dates and one of times of day."""
+    """`times` is empty, or one column, or a column of dates and one of times of day.
+
+    `spare` are the columns that might yet be the vehicle's, if none is named as such.
+    """
 
     lat: str
     lon: str
     times: list[str]
     id: str | None
+    spare: Sequence[str] = ()
 
 
 class NoPositionsError(InputError):
@@ -57,7 +62,9 @@ def find_roles(table: Table, options: ColumnOptions, first_file: int) -> Roles:
     others = {name: cells for name, cells in samples.items() if name not in (lat, lon)}
     times = _given_times(samples, options.time) if options.time else _times(others)
     if options.id is None:
-        return Roles(lat, lon, times, _vehicles(table, [name for name in others if name not in times], first_file))
+        spare = [name for name in others if name not in times]
+        named = _vehicles(table, spare, first_file)
+        return Roles(lat, lon, times, named, [] if named or table.names == GPX_COLUMNS else spare)
     by_source = options.id in BY_SOURCE and options.id not in table.names
     return Roles(lat, lon, times, None if by_source else _one("--id", options.id, table.names))
 

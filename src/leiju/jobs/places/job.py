@@ -118,5 +118,5 @@ def _prepare(recording: Recording, settings: PlaceOptions) -> tuple[Tracks, Drop
         tracks, dropped = without_times(points, owners, fixes.files * (fixes.tracks.max() + 1) + fixes.tracks)
     else:
         tracks, dropped = clean(points, instants, shifts, owners)
-        refuse_mixtures(tracks, dropped, names, recording.columns)
+    refuse_mixtures(tracks, dropped, names, recording.columns)
     return tracks, dropped, names, clock

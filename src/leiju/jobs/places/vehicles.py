@@ -50,9 +50,15 @@ def name_vehicles(recording: Recording, points: Floats, times: Floats, by: str |
 
 
 def refuse_mixtures(tracks: Tracks, dropped: Dropped, names: list[str], columns: list[str]) -> None:
-    """Fixes that mostly contradict each other are those of several vehicles."""
+    """Fixes that mostly contradict each other are those of several vehicles, or of none."""
     wrong, kept = dropped.clashes + dropped.spikes, np.diff(tracks.starts)
     if wrong.sum() > max(_LEAST_CLASHES, kept.sum() / 4):
+        if not tracks.timed:
+            raise InputError(
+                "The rows have no times and do not follow a line, so they are no track. "
+                "To group scattered points, use leiju cluster.",
+                "这些记录没有时间，也连不成一条线，不是轨迹。要对散点分组，请用 leiju cluster。",
+            )
         name, columns = names[tracks.owners[wrong.argmax()]], list(dict.fromkeys(columns))
         raise InputError(
             f'The track "{name}" is in several places at once, as if vehicles were mixed. '
