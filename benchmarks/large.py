@@ -30,7 +30,10 @@ class Traffic(NamedTuple):
 
 
 def _moved(dask_worker: Any) -> int:
-    return dask_worker.transfer_outgoing_bytes_total
+    """What a worker has fetched from others since it was last asked. Its log holds a thousand transfers."""
+    fetched = sum(transfer["total"] for transfer in dask_worker.transfer_incoming_log)
+    dask_worker.transfer_incoming_log.clear()
+    return fetched
 
 
 def _finished(dask_scheduler: Any) -> int:
@@ -50,12 +53,13 @@ def traffic(client: Any, model: Any, X: Any) -> Traffic:
         counts[2] += len(pickle.dumps(results := gather(*args, **options), 5))
         return results
 
-    before, client.map, client.gather = sum(client.run(_moved).values()), counting_map, counting_gather
+    client.run(_moved)
+    client.map, client.gather = counting_map, counting_gather
     try:
         model.fit(X)
     finally:
         del client.map, client.gather
-    return Traffic(*counts, sum(client.run(_moved).values()) - before)
+    return Traffic(*counts, sum(client.run(_moved).values()))
 
 
 def measure_traffic() -> None:
@@ -90,9 +94,9 @@ def measure_traffic() -> None:
     ]:
         spread = on_workers(client, rows).persist()
         spread.sum().compute()
-        tasks, moved = client.run_on_scheduler(_finished), sum(client.run(_moved).values())
+        tasks, _ = client.run_on_scheduler(_finished), client.run(_moved)
         call(spread)
-        tasks, moved = client.run_on_scheduler(_finished) - tasks, sum(client.run(_moved).values()) - moved
+        tasks, moved = client.run_on_scheduler(_finished) - tasks, sum(client.run(_moved).values())
         print(f"{name} of {rows.nbytes:,} bytes in 8 partitions: {tasks} tasks, {moved:,} bytes between workers")
 
 

@@ -72,13 +72,16 @@ def test_parts_may_forget_at_any_moment(client, monkeypatch, model, period):
 def test_a_step_is_one_task_a_worker_and_no_row_travels(client, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2])
     from benchmarks.large import traffic
+    from benchmarks.rows.dask import on_workers
 
-    rows = as_dask(X).rechunk({0: 1000}).persist()
+    rows = on_workers(client, X, 20).persist()
     few, many = (traffic(client, leiju.KMeans(12, init=X[:12], tol=0, max_iter=steps), rows) for steps in (2, 6))
     assert many.tasks - few.tasks == 4 * 2
+    assert many.between < X.nbytes / 10
     assert many.received - few.received < 4 * X.nbytes / 20
 
 
+@pytest.mark.filterwarnings("ignore:Sending large graph")
 def test_large_answers_are_combined_on_the_workers(client):
     rows = blobs(6000, 500)
     model = leiju.KMeans(150, init=rows[:150], max_iter=1)

@@ -17,8 +17,8 @@ from leiju.backends.devices import choose_gpu, like, on_host
 from leiju.backends.radius.dispatch import open_neighbourhoods
 from leiju.backends.radius.graph import GraphNeighbourhoods
 from leiju.backends.radius.interface import Floats, Neighbourhoods
+from leiju.backends.resolution import check_resolution
 from leiju.density.cores import Hubs, HubSearch, find_clusters, heavier_cluster_first, radius_for
-from leiju.density.resolution import check_resolution
 from leiju.density.sweep import eps_sweep, pick_eps
 from leiju.inputs import all_or_nothing, as_weights
 from leiju.metrics.mixin import MetricMixin
@@ -206,7 +206,7 @@ class DBSCAN(MetricMixin, ClusterMixin, BaseEstimator):
         found = fit_on_dask(self, X, sample_weight, Ruler.of(self.metric, self._metric_params(), self.eps))
         self.labels_, self._core, self.core_sample_indices_, self.components_, self._on_workers = found
         self.eps_ = float(self.eps)
-        vars(self).pop("_search", None)
+        self.__dict__.pop("_search", None)
         return self
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> NDArray[np.intp]:

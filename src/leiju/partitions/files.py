@@ -26,7 +26,7 @@ def as_bytes(memory: Any) -> int:
         memory = float(match[1]) * (1024 if match[3] else 1000) ** _UNITS[match[2].lower()]
     if not isinstance(memory, Real) or not _LEAST_MEMORY <= float(memory) < np.inf:
         raise ValueError(f'memory must be a size such as "2GB", and at least 64 KiB, not {memory!r}.')
-    return int(memory)
+    return int(float(memory))
 
 
 class Stream(Source):

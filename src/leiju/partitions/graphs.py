@@ -31,7 +31,7 @@ def count_rows(block: Any) -> int:
 def as_array(blocks: Sequence[Any], sizes: Sequence[Any], example: NDArray[Any]) -> Any:
     """Delayed blocks of rows like those of `example` as one lazy array. A size may be NaN."""
     name, trailing = f"leiju-{uuid4().hex}", example.shape[1:]
-    layer = {(name, number, *[0] * len(trailing)): block.key for number, block in enumerate(blocks)}
+    layer: dict[Any, Any] = {(name, number, *[0] * len(trailing)): block.key for number, block in enumerate(blocks)}
     graph = HighLevelGraph.from_collections(name, layer, dependencies=blocks)
     return da.Array(graph, name, (tuple(sizes), *((size,) for size in trailing)), meta=example[:0])
 

@@ -97,8 +97,9 @@ class WorkerParts(Parts):
         return [answers[number] for number in sorted(answers)]
 
 
-def _key(name: str) -> str:
-    return f"leiju-{name}-{uuid4().hex}"
+def _key(name: str) -> tuple[str, int]:
+    """Each task is a group of its own. Dask deals out the tasks of a large group with no regard to their inputs."""
+    return f"leiju-{name}-{uuid4().hex}", 0
 
 
 def _share_out(sizes: list[int], holders: list[tuple[str, ...]], threads: dict[str, int]) -> dict[str, list[int]]:

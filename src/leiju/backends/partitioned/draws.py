@@ -65,7 +65,7 @@ def draw_distinct(parts: Parts, masses: Masses, count: int, fractions: Callable[
 
 
 def _is_present(part: Part) -> Floats:
-    return (part.all_weights() > 0) * 1.0
+    return (part.all_weights() > 0).astype(np.float64)
 
 
 class Present:

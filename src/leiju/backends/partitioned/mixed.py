@@ -39,7 +39,7 @@ def _costs(centres: Floats, part: Part) -> Floats:
     return part.keep("costs", centres.tobytes(), lambda: part.X.nearest(centres).distances * part.X.weights)
 
 
-def _member_weights(part: Part, centres: Floats) -> Floats:
+def _member_weights(part: Part, centres: Floats) -> NDArray[Any]:
     return np.bincount(part.X.nearest(centres, categories_only=True).labels, part.X.weights, len(centres))
 
 

@@ -63,7 +63,8 @@ def _provenance(rows: int, refitted: bool) -> Note:
         return Note(
             f"The segments were fitted to all rows, and their sizes count all. The method, the number of segments, "
             f"the verdict, the descriptions and the figures come from a random sample of {rows:,} rows.",
-            f"各组由全部数据拟合，各组的行数也按全部数据统计。方法、组数、结论、各组的描述和图表来自随机抽取的 {rows:,} 行。",
+            f"各组由全部数据拟合，各组的行数也按全部数据统计。"
+            f"方法、组数、结论、各组的描述和图表来自随机抽取的 {rows:,} 行。",
         )
     return Note(
         f"The segments were found, judged and described on a random sample of {rows:,} rows. "

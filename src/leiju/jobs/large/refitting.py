@@ -56,8 +56,8 @@ def _resumed(search: Search, options: Options) -> Any:
         shape, spreads = search.choice["covariance"], kind.covariances
         precisions = np.linalg.inv(spreads) if spreads.ndim == 3 else 1 / spreads
         precisions = precisions[0] if shape == "tied" else precisions[:, 0] if shape == "spherical" else precisions
-        start = {"weights_init": kind.weights, "means_init": kind.means, "precisions_init": precisions}
-        return leiju.GaussianMixture(len(kind), covariance_type=shape, reg_covar=1.0, **start)
+        mixture = leiju.GaussianMixture(len(kind), covariance_type=shape, reg_covar=1.0)
+        return mixture.set_params(weights_init=kind.weights, means_init=kind.means, precisions_init=precisions)
     return None
 
 
