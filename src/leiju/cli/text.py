@@ -54,7 +54,8 @@ def text(
     lines
         Read the file as one text a line, even if it looks like a table.
     """
-    settings = merged(run, reading) | {"column": column, "k": k, "tree": tree, "depth": depth, "method": method}
+    settings = merged(run, reading)
+    settings |= {"column": column, "k": k, "tree": tree, "depth": depth, "method": method}
     settings |= {"embed": embed, "word_vectors": word_vectors, "vectors": vectors, "lines": lines}
     with Terminal(settings.get("lang")) as terminal:
         settings["lang"] = terminal.lang

@@ -15,11 +15,12 @@ import numpy as np
 from leiju.columns import find_columns, fold
 from leiju.files.delimited import open_text
 from leiju.files.options import FileOptions
+from leiju.files.output import holds_results
 from leiju.files.sources import load_bytes, read_bytes, read_table
 from leiju.files.table import TEXT, Cells, Table, check_size, text_of
 from leiju.notes import InputError, Note, count, listing
 
-MAX_CHARACTERS = 100_000_000
+MAX_CHARACTERS = 50_000_000
 
 _DOCUMENTS = (".txt", ".text", ".md", ".rst", ".html", ".htm", "")
 _NOT_PROSE = re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0|PAR1\W|\x93NUMPY|%PDF|\x89PNG|\xff\xd8\xff|GIF8|Rar!|7z\xbc")
@@ -161,7 +162,7 @@ def _read_folder(folder: Path, options: FileOptions) -> Texts:
     paths = []
     for place, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".") and name != "__MACOSX"]
-        if {"summary.json", "report.html"} <= set(names):
+        if holds_results(Path(place)):
             names = [name for name in names if not re.fullmatch(r"(summary|report|labels|model)\.\w+", name)]
         paths += [Path(place, name) for name in names if not name.startswith(".") and Path(place, name).is_file()]
     documents = sorted(path for path in paths if path.suffix.lower() in _DOCUMENTS)

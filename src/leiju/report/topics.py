@@ -30,6 +30,16 @@ _METHODS = {
         "每条文本取其词向量（--word-vectors）之和，常见词权重较低，再做 k-means 聚类。",
     ),
 }
+_DOUBTS = {
+    "weak": Note(
+        "The borders between these topics are loose: another --seed will move many texts.",
+        "主题之间的界限较模糊：换一个 --seed，不少文本的归属会改变。",
+    ),
+    "none": Note(
+        "These are hardly topics: the texts share too few words, and every start groups them differently.",
+        "没有明显的主题：文本间共同的用词太少，每个起点得到的分组都不同。",
+    ),
+}
 
 
 def topics_page(summary: Summary) -> str:
@@ -63,21 +73,15 @@ def headline(summary: Summary) -> list[str]:
         )
     if empty:
         notes.append(Note(f"Unassigned, having no words: {count(empty, 'row')}.", f"{empty:,} 行没有文字，未分组。"))
-    return [note.say(summary["lang"]) for note in notes + _cautions(summary)]
+    return [note.say(summary["lang"]) for note in notes + _cautions(summary)] + (summary["drift"] or [])
 
 
 def _cautions(summary: Summary) -> list[Note]:
-    notes, asked, trials = [], summary["choice"]["asked"], summary["choice"]["trials"]
+    notes, asked = [], summary["choice"]["asked"]
     if asked and summary["k"] < asked:
         notes.append(Note(f"The texts do not fill {asked} topics.", f"这些文本不足以分出 {asked} 个主题。"))
-    chosen = max(trials, key=lambda trial: trial["score"], default=None)
-    if chosen and (chosen["gain"] < 0.1 or chosen["agreement"] < 0.5):
-        notes.append(
-            Note(
-                "These topics are faint: the texts share too few words, and another --seed may group them otherwise.",
-                "主题不明显：文本间共同的用词太少，换一个 --seed 可能得到不同的分组。",
-            )
-        )
+    if summary["verdict"] in _DOUBTS:
+        notes.append(_DOUBTS[summary["verdict"]])
     if summary["basis"] == "terms" and 0.1 < summary["chinese_share"] < 0.9:
         notes.append(
             Note(
@@ -103,16 +107,28 @@ def method_notes(summary: Summary) -> list[str]:
                 f"有 {copies:,} 条重复文本：条数和占比中如实计入，寻找主题时权重递减。",
             )
         )
+    if choice["by_language"]:
+        notes.append(
+            Note("The number of topics was chosen for each language apart (-k).", "主题数按语言分别选定（-k）。")
+        )
     if choice["trials"]:
         low, high = choice["trials"][0]["k"], choice["trials"][-1]["k"]
         notes.append(
             Note(
-                f"Of {low} to {high} topics, this number best combines telling the texts apart, coming out the same "
-                "from different starts, and being few. Use -k for another.",
-                f"在 {low} 到 {high} 个主题中，这个数目最能兼顾区分度、不同起点下的一致性和简洁。可用 -k 另行指定。",
+                f"Of {low} to {high} topics, the number chosen best combines telling the texts apart, a bend in that "
+                "gain, coming out the same from different starts, and being few. Use -k for another.",
+                f"在 {low} 到 {high} 个主题中，所选数目最能兼顾区分度及其拐点、不同起点下的一致性和简洁。"
+                "可用 -k 另行指定。",
             )
         )
-    if choice["sample"] and (choice["trials"] or summary["method"] == "mixture"):
+        if (more := summary["k"] - max(choice["trials"], key=lambda trial: trial["score"])["k"]) > 0:
+            notes.append(
+                Note(
+                    f"Topics that joined two unrelated subjects were then split, which made {more} more.",
+                    f"其中 {more} 个主题混合了两类无关的内容，已再拆开。",
+                )
+            )
+    if choice["sample"] and (not choice["asked"] or summary["method"] == "mixture"):
         sample = choice["sample"]
         notes.append(
             Note(

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.describe.topics.phrases import Numbers, Phrases
-from leiju.features.text.lexicon import IS_HAN
+from leiju.features.text.lexicon import IS_HAN, leaning
 
 _KEYWORDS, _CANDIDATES = 10, 60
 _WORTH_ADDING = (0, 0.05, 0.15)  # By its place in the name, a phrase's least share of the first one's score.
 _ACCORD = 0.33
-_COMPLETING = 0.06  # Of the texts that hold the word.
+_DISSENT = 0.4  # Of those who agree.
+_COMPLETING = 0.05  # Of the texts that hold the word.
 _WIDEST = 48  # In bytes, which is 16 Chinese characters.
 
 
@@ -42,12 +43,15 @@ def name_groups(
         scores = np.maximum(marks, 1e-6 * inside) * phrases.fluency * (accord / _ACCORD).clip(max=1)
         named = _choose_phrases(phrases, scores, group, among, opening)
         opening += named[:1]
+        telling = (accord >= _ACCORD) & (inside > 2 * outside)
+        telling[list(taken)] = False
         for place, phrase in enumerate(named):
-            named[place] = _completed(phrases, phrase, tally, (accord >= _ACCORD) & (inside > 2 * outside), named)
-        spelt = [phrases.spell(phrase, among, counted=True) for phrase in named]
+            named[place] = _completed(phrases, phrase, tally, telling, named)
+        spelt = [_both_sides(phrases, phrase, tally, among) for phrase in named]
         name = ("、" if any(IS_HAN(text[0]) or IS_HAN(text[-1]) for text in spelt) else ", ").join(spelt)
         single = np.where(phrases.is_word, marks * phrases.fluency, 0)
-        keywords = [phrases.spell(phrase, among) for phrase in _leading(single, _KEYWORDS)]
+        keywords = [phrases.spell(phrase, among) for phrase in _leading(single, _KEYWORDS + 3)]
+        keywords = sorted(keywords, key=lambda word: len(word) == 1)[:_KEYWORDS]
         wordings.append(Wording(name, keywords, named, single))
     return wordings
 
@@ -68,15 +72,30 @@ def _completed(
     sense, (firsts, seconds, _) = phrases.members[phrase, 0], phrases.members.T
     if phrases.verdicts[phrase]:  # 慢 becomes 送餐太慢.
         usual = (seconds == sense) * phrases.verdicts * (phrases.fluency > 2) * tally
-    elif phrases.counted[phrase]:  # 小时 becomes 两个小时才送到.
+    elif phrases.counted[phrase] or sense % 2:  # 小时 becomes 两个小时才送到, and 不知道 becomes 不知道效果.
         usual = (firsts == sense) * ~phrases.is_word * tally
-    else:  # 电话 becomes 电话打不通, and 筷子, with more reason, 没有筷子.
+    else:  # 电话 becomes 电话打不通; with more reason, 筷子 becomes 没有筷子 and 订单 取消订单.
         usual = ((firsts == sense) * phrases.verdicts + (firsts == sense | 1) * phrases.is_word * 0.4) * tally
+        usual += ((firsts == sense) | (seconds == sense)) * ~phrases.is_word * ~phrases.verdicts * 0.3 * tally
     for fuller in _leading(usual * telling * (phrases.fluency > 0.5), 3):
         repeats = any(_overlap(phrases, fuller, other) for other in others if other != phrase)
         if usual[fuller] >= max(_COMPLETING * tally[phrase], 3) and not repeats:
             return fuller
     return phrase
+
+
+def _both_sides(phrases: Phrases, phrase: int, tally: NDArray[np.float64], among: NDArray[np.bool_]) -> str:
+    """Spell a phrase. If it is a statement that many in the group contradict, add their verdict: 味道不错/一般."""
+    spelt, senses = phrases.spell(phrase, among, counted=True), phrases.senses_of(phrase)
+    if len(senses) != 2 or not (side := leaning(*senses[1])):
+        return spelt
+    firsts, seconds, thirds = phrases.members.T
+    said = np.flatnonzero((firsts == firsts[phrase]) & (seconds >= 0) & (thirds < 0) & (tally > 0))
+    sides = side * np.array([leaning(*phrases.senses_of(other)[1]) for other in said.tolist()])
+    against = said[sides < 0]
+    if tally[against].sum() < _DISSENT * tally[said[sides > 0]].sum():
+        return spelt
+    return f"{spelt}/{phrases.spell(against[tally[against].argmax()], among)[len(senses[0][0]) :]}"
 
 
 def _leading(scores: NDArray[np.float64], most: int) -> list[int]:

@@ -48,7 +48,8 @@ class Phrases:
         numbers = words.stream[senses.places]
         self.stems, stems = np.unique(np.array(words.stems, np.dtypes.StringDType()), return_inverse=True)
         units = 2 * stems[numbers] + senses.denied
-        members, uses = [], []
+        members: list[Numbers] = []
+        uses = []
         starts, prefixes = np.arange(len(units)), np.zeros(len(units), np.intp)
         for length in range(1, _LONGEST + 1):
             lasts = starts + length - 1
@@ -56,7 +57,7 @@ class Phrases:
             _, examples, found, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
             kept = (counts > 1) | (length == 1)
             runs = starts[examples[kept], None] + np.arange(length)
-            renumbered = np.cumsum(kept) - 1 + sum(map(len, members))
+            renumbered = np.cumsum(kept) - 1 + sum(len(shorter) for shorter in members)
             members.append(np.pad(runs, [(0, 0), (0, _LONGEST - length)], constant_values=-1))
             used = kept[found]
             uses.append((renumbered[found[used]], senses.opens[starts[used]], senses.places[lasts[used]]))
@@ -90,7 +91,8 @@ class Phrases:
             for _ in range(3):
                 firsts = firsts - self._after_number(firsts)
         forms = Counter(words.spell(words.stream[a : b + 1].tolist()) for a, b in zip(firsts, lasts, strict=True))
-        return min(forms, key=lambda form: (-forms[form], len(form), form))
+        best = min(forms, key=lambda form: (-forms[form], len(form), form))
+        return best.lower() if 4 * forms[best.lower()] >= forms[best] else best  # Unless a name, it opened a sentence.
 
     def _after_number(self, places: Numbers) -> NDArray[np.bool_]:
         return self.words.parts[self.words.stream[places - 1]] == Part.NUMBER
@@ -107,9 +109,11 @@ def _fluency(
     present = members >= 0
     lengths, denied = present.sum(axis=1), present & (members % 2 == 1)
     parts = np.where(present, words.parts[numbers], 0)
-    letters = (np.array([len(word) for word in words.stems])[numbers] * present + denied).sum(axis=1)
+    sizes = np.array([len(word) for word in words.stems])[numbers] * present
+    letters = (sizes + denied).sum(axis=1)
     last = np.arange(len(members)), lengths - 1
-    verdict = (parts[last] == Part.QUALITY) | (denied[last] & (parts[last] != Part.THING))
+    undone = denied[last] & ((parts[last] == Part.ACTION) | ((parts[last] == Part.VAGUE) & (sizes[last] == 1)))
+    verdict = (parts[last] == Part.QUALITY) | undone
     subject = np.isin(parts[:, 0], [Part.THING, Part.ACTION]) & ~denied[:, 0]
     early = (denied | (parts == Part.QUALITY))[:, :-1] & present[:, 1:]
     alone = np.select([parts[:, 0] >= Part.QUALITY, parts[:, 0] == Part.ACTION, denied[:, 0]], [1.0, 0.7, 0.3], 0.05)
@@ -118,7 +122,7 @@ def _fluency(
             (members[:, 0] == members[:, 1]) | ((members[:, 1] == members[:, 2]) & present[:, 2]),
             (parts < Part.ACTION).all(axis=1) & ~denied.any(axis=1),
             subject & verdict & closing & ~early.any(axis=1),
-            ((parts[last] == Part.VAGUE) & ~denied[last]) | (verdict & ~closing),
+            ((parts[last] == Part.VAGUE) & ~undone) | (verdict & ~closing),
             early.any(axis=1) & (lengths > 2),  # Two remarks that lack a comma.
         ],
         [0.0, 0.1, 5.0, 0.5, 0.5],

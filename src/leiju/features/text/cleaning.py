@@ -14,12 +14,16 @@ from opencc import OpenCC
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
 
 # Feeds often lose the ampersand of an entity, or put a space in its place.
-_BROKEN_ENTITY = re.compile(r" ?(?<!&)(#\d{2,5};|(?<![A-Za-z])(?:quot|amp|nbsp|hellip|[lr][sd]quo);)")
-_HIDDEN = re.compile(r"(?is)<(script|style)\b[^<>]{0,300}>[^<]*</\1>|<!--[^<>]*-->")
-_BLOCK_TAG = re.compile(r"(?i)</?(?:br|p|div|li|tr|h[1-6])\b[^<>]{0,500}>|\\r\\n|\\n|[\r\x0b\x0c\x85\u2028\u2029]")
+_BROKEN_ENTITY = re.compile(r" ?(?<!&)(?<!&amp;)(#\d{2,5};|(?<![A-Za-z])(?:quot|amp|nbsp|hellip|[lr][sd]quo);)")
+_HIDDEN = re.compile(r"(?is)<(script|style)\b.*?(?:</\1>|\Z)|<!(?:--[^<>]*--|doctype[^<>]*)>")
+_BLOCK_TAG = re.compile(
+    r"(?i)</?(?:br|p|div|li|t[rdh]|title|h[1-6])\b[^<>]{0,500}>|\\r\\n|\\n|[\r\x0b\x0c\x85\u2028\u2029]"
+)
 _TAG = re.compile(r"""</?[A-Za-z][A-Za-z0-9]{0,9}(?:\s+[\w:-]+\s*=\s*(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+))*\s*/?>""")
 _LINK = re.compile(r"(?ai)(?:https?://|\bwww\.)[!#-;=?-~]+|(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]+)+")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff]")
+_INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff]"
+)
 _NO_ANSWER = {"nan", "null", "none", "n/a", "na", "#n/a"}
 
 
@@ -36,7 +40,7 @@ def clean(text: str) -> str:
     if ";" in text:
         text = re.sub(r"&#\d{8,};?", "", text)
         text = html.unescape(html.unescape(_BROKEN_ENTITY.sub(r"&\1", text)))  # Some exports escape twice.
-    text = _BLOCK_TAG.sub("\n", _HIDDEN.sub(" ", text) if "<" in text else text)
+    text = _BLOCK_TAG.sub("\n", _HIDDEN.sub(" ", text) if "</" in text else text)
     if "<" in text:
         text = _TAG.sub("", text)
     if "." in text or "://" in text:

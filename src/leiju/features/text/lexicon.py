@@ -37,17 +37,22 @@ _NEGATIONS = _words(
     "也没 都没 还没 并没有 从来不 再也不 根本无法 not no never cannot without hardly dont didnt doesnt isnt wasnt cant"
 )
 _DEGREES = _words(
-    "了 很 太 挺 超 真 最 更 蛮 还 也 都 又 再 就 才 非常 特别 比较 超级 相当 十分 有点 有些 有点儿 实在 真的 真是 真心 "
-    "确实 那么 这么 极其 略 稍 稍微 还是 还算 巨 贼 very too so really quite extremely pretty rather even that "
-    "is was are were be been always still"
+    "了 很 太 挺 超 真 最 更 蛮 还 也 都 又 再 就 才 非常 特别 比较 超级 相当 十分 有点 有些 有点儿 实在 真的 "
+    "真是 真心 确实 那么 这么 极其 略 稍 稍微 还是 还算 巨 贼 very too so really quite extremely pretty "
+    "rather even that is was are were be been always still"
 )
 # Stop lists hold these, yet in a review they are the verdict.
 _JUDGEMENTS = _words("好 大 小 多 少 快 慢 棒 赞 足 一般 还行 一般般 还好 还可以 好吃 好喝 好用 好看 新鲜 给力")
+_PRAISE = _words(
+    "好 不错 棒 赞 快 足 大 多 高 好吃 好喝 好用 好看 新鲜 给力 干净 合适 舒服 满意 便宜 实惠 方便 热情 及时"
+)
+_BLAME = _words("差 慢 少 小 低 贵 脏 一般 一般般 难吃 难喝 难用 难看 不好 不行 不足 恶劣 糟糕 麻烦")
 _MEASURES = _words("分钟 份量 分量 半小时")
 _NUMERAL = re.compile("[一二两三四五六七八九十几]*个[多半]?|[一二两三四五六七八九十半]+").fullmatch
 _ZH_VAGUE = _words(
-    "可以 东西 感觉 觉得 知道 时候 情况 地方 样子 问题 事情 希望 应该 可能 需要 发现 看到 看看 出现 进行 表示 认为 成为 "
-    "里面 全是 不知 有没有 是不是 起来 不了 不到 没什么 一下 一点 一次 今天 昨天 现在 等 组图 图文 图 快讯"
+    "可以 东西 感觉 觉得 知道 时候 情况 地方 样子 问题 事情 希望 应该 可能 需要 发现 看到 看看 出现 进行 "
+    "表示 认为 成为 里面 全是 不知 有没有 是不是 起来 不了 不到 没什么 "
+    "一下 一点 一次 今天 昨天 现在 等 组图 图文 图 快讯"
 )
 _EN_CONTENT = _words("bill fire interest system cry empty thick thin mill front back full call top side bottom")
 _EN_FILLERS = (ENGLISH_STOP_WORDS - _EN_CONTENT) | _words(
@@ -100,6 +105,11 @@ def _chinese_part(word: str) -> Part:
     if len(word) == 1 and tag[0] != "n":
         return Part.VAGUE
     return Part.THING if tag[0] in "nj" else Part.ACTION
+
+
+def leaning(stem: str, denied: bool) -> int:
+    """Return 1 for the commonest words of praise, -1 for those of blame, and 0 for any other."""
+    return ((stem in _PRAISE) - (stem in _BLAME)) * (-1 if denied else 1)
 
 
 def ungraded(word: str) -> str:

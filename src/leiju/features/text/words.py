@@ -20,7 +20,7 @@ from leiju.features.text.lexicon import IS_HAN, Part, part_of, ungraded
 _LETTER = f"(?:[^\\W_{HAN}]|[\u0300-\u036f\u0900-\u0963\u0e31-\u0e4e])"  # With the marks that are no letters to re.
 # Between Chinese words a space stands for a comma, so there it is a piece, as punctuation is.
 _PIECES = re.compile(
-    rf"[{HAN}]{{1,500}}|[$£€¥]?\d+(?:[.,:-]\d+)*%?(?!{_LETTER})|{_LETTER}{{1,40}}(?:['’][A-Za-z]{{1,2}}\b)?"
+    rf"[{HAN}]{{1,500}}|[$£€¥]?\d{{1,30}}(?:[.,:-]\d{{1,30}}){{0,9}}%?(?!{_LETTER})|{_LETTER}{{1,40}}(?:['’][A-Za-z]{{1,2}}\b)?"
     rf"|(?<=[{HAN}]) |\n|(?!(?<=[A-Za-z])-[A-Za-z])[^\w\s]"
 )
 # A wire report opens with its place and agency, which say nothing of its subject.

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
+from leiju.columns import Column
+from leiju.describe.drift import Comparison
 from leiju.describe.topics.breakdown import breakdown
 from leiju.features.text.cleaning import Distinct, distinct_texts
 from leiju.features.text.lexicon import Part
@@ -160,7 +162,7 @@ class _Read:
     def chinese_share(self) -> float:
         """The share of the texts whose words are mostly Chinese."""
         words = self.words
-        leaning = np.where(words.parts >= Part.DEGREE, 2 * words.chinese - 1, 0)[words.stream]
+        leaning = np.where(words.chinese, 1, -1 * (words.parts >= Part.DEGREE))[words.stream]
         return float(np.mean(np.bincount(words.owners, leaning) > 0))
 
     def by_row(self, values: NDArray[Any], filler: float) -> NDArray[Any]:
@@ -225,6 +227,7 @@ def _result(
             "rows": len(by_row),
             "k": count,
             "method": model.method,
+            "verdict": grown and grown.trial and grown.trial.verdict,
             "headline": None,
             "columns_used": read.texts.columns,
             "clusters": findings.below(model.root, before),
@@ -243,6 +246,7 @@ def _result(
             "command": command.replace(repr(_IN_MEMORY), _IN_MEMORY),
         }
     )
+    summary["drift"] = None if grown else _drift(model, summary)
     summary |= {"headline": headline(summary), "reasons": method_notes(summary)}
     memberships = read.by_row(filed.scores, np.nan) if model.method == "lda" else None
     per_row = by_row, empty, read.by_row(deepest, -1), read.by_row(confidence, np.nan), memberships
@@ -250,12 +254,27 @@ def _result(
     return TextResult(*per_row, model, read.texts.table, summary=summary, sources=sources)
 
 
+def _drift(model: TextModel, summary: Mapping[str, Any]) -> list[str]:
+    """Say whether more of the new texts fit no topic, and whether the topics' shares have moved."""
+    old = np.array([topic.size for topic in model.root.children])
+    new = np.array([cluster["size"] for cluster in summary["clusters"]])
+    comparison = Comparison(model.rows, summary["rows"] - summary["empty"], 0)
+    changes = [
+        *comparison.outliers(model.rows - old.sum(), summary["miscellaneous"]["size"]),
+        *comparison.segments(old, new, [topic.name for topic in model.root.children]),
+    ]
+    return [change.note.say(summary["lang"]) for change in changes]
+
+
 def _evidence(grown: Grown | None, asked: int | None) -> dict[str, Any]:
-    choice = grown and grown.choice
+    choices = grown.choices if grown else []
+    choice = choices[0] if len(choices) == 1 else None
     trials = zip(choice.trials, choice.scores, strict=True) if choice else ()
     return {
         "choice": {
             "asked": asked,
+            "by_language": len(choices) > 1,
+            "agreement": grown and grown.trial and grown.trial.agreement,
             "sample": grown and grown.searched,
             "trials": [
                 {"k": k, "gain": gain, "agreement": alike, "score": score} for (k, gain, alike), score in trials
@@ -264,12 +283,13 @@ def _evidence(grown: Grown | None, asked: int | None) -> dict[str, Any]:
     }
 
 
-def _other_columns(texts: Texts, settings: FilingOptions) -> Any:
+def _other_columns(texts: Texts, settings: FilingOptions) -> list[Column]:
     """Type the columns beside the texts, but for those that an earlier run added."""
     table = texts.table
     skipped = {*texts.columns, *(_ADDED if "cluster_name" in table.names else ())}
     kept = [j for j, name in enumerate(table.names) if name not in skipped]
-    reading = ReadOptions(**{name: getattr(settings, name, None) for name in ReadOptions.__dataclass_fields__})
+    given: dict[str, Any] = {name: getattr(settings, name, None) for name in ReadOptions.__dataclass_fields__}
+    reading = ReadOptions(**given)
     return read_columns(
         replace(table, names=[table.names[j] for j in kept], cells=[table.cells[j] for j in kept]), reading
     )

@@ -58,7 +58,7 @@ class TextModel(Model):
             section.require("words", words and len(set(words)) == len(words))
             word_vectors = WordVectors(words, section.floats("vectors", (len(words), width), -2, 2))
         root = _restore(saved.section("root"), method, len(vocabulary), width, 0)
-        saved.require("root", root.children)
+        saved.require("root", root.children and 0 < sum(child.size for child in root.children) <= saved.integer("rows"))
         root.number_all()
         embed = saved.text("embed") if basis == "embed" else None
         rest = saved.texts("columns"), saved.flag("tree"), saved.text("lang", ("en", "zh")), saved.integer("rows", 1)

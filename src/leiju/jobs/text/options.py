@@ -1,7 +1,6 @@
 """The settings of the text job, shared by the function and the command. Nothing heavy is imported here."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Literal
 
 from leiju.files.options import FileOptions, ReadOptions
@@ -38,7 +37,7 @@ class TextOptions(FilingOptions, ReadOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         for name, most in (("k", MOST_TOPICS), ("depth", MOST_LEVELS)):
-            if (value := getattr(self, name)) is not None and not (isinstance(value, Integral) and 2 <= value <= most):
+            if (value := getattr(self, name)) is not None and not (isinstance(value, int) and 2 <= value <= most):
                 raise InputError(
                     f"{flag(name)} must be a whole number from 2 to {most}.",
                     f"{flag(name)} 必须是 2 到 {most} 之间的整数。",

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +50,11 @@ class TextResult(Outcome):
     def k(self) -> int:
         """The number of topics at the first level."""
         return self.summary["k"]
+
+    @property
+    def verdict(self) -> Literal["clear", "weak", "none"] | None:
+        """How well different starts agree on the topics; None for texts that a saved model has filed."""
+        return self.summary["verdict"]
 
     @property
     def names(self) -> list[str]:

@@ -12,7 +12,7 @@ from leiju.features.text.vectors import Vectors
 from leiju.files.archive import Section
 from leiju.mixture.lda.estimator import LatentDirichletAllocation
 from leiju.mixture.topics.corpus import Corpus
-from leiju.mixture.topics.count import Trial
+from leiju.mixture.topics.count import Choice, Trial, choose_count
 from leiju.mixture.topics.multinomial import fit_mixture, likelihood_of
 from leiju.mixture.topics.rule import Rule, fit_rule
 from leiju.mixture.topics.search import Search, agreement, by_direction
@@ -60,6 +60,21 @@ class Branch:
         """The mean vector. Embeddings share a direction, which says nothing about any one text."""
         return np.average(np.asarray(self.features.vectors)[self.usable], 0, self.weights[self.usable])
 
+    @cached_property
+    def languages(self) -> NDArray[np.intp]:
+        """Of the texts that are searched, 1 for those in the rarer of Chinese and other scripts, if they are many."""
+        matrix, _, kinds = self.features.counts
+        chinese = (matrix @ (1.0 * (kinds == "c") - (kinds == "s")) > 0)[self.worded[: self.searched]]
+        rarer = chinese != (chinese.mean() > 0.5)
+        return rarer * np.intp(rarer.sum() >= max(25, 0.05 * len(rarer)))
+
+    def choose(self, most: int) -> tuple[int, list[Choice]]:
+        """Return the number of topics, and how it was chosen: for each language apart, the commoner first."""
+        if self.features.vectors is not None:
+            choice = choose_count(self.trial, self.searched, most)
+            return choice.best.topics, [choice]
+        return self.search.choose(self.languages, most)
+
     def trial(self, count: int) -> Trial:
         """Rate a number of topics. Groups of vectors too are rated by how well they predict the words."""
         if self.features.vectors is None:
@@ -67,8 +82,14 @@ class Branch:
         corpus, rows = self.corpus.head(self.searched), self.worded[: self.searched]
         points = self.features.vectors[rows] - self.middle
         runs = [by_direction(points, corpus.weights, count, self.seed + start) for start in range(5)]
-        best, *others = (run.labels_.astype(np.intp) for run in sorted(runs, key=lambda run: run.inertia_))
-        return Trial(count, likelihood_of(corpus, best) - likelihood_of(corpus, 0 * best), agreement(best, others))
+        best = min(runs, key=lambda run: run.inertia_).labels_.astype(np.intp)
+        gain = 0.0
+        for language in np.unique(self.languages):  # Merely to part the languages gains nothing.
+            own = np.flatnonzero(self.languages == language)
+            part, labels = corpus.take(own), np.unique(best[own], return_inverse=True)[1]
+            gain += (likelihood_of(part, labels) - likelihood_of(part, 0 * labels)) * len(own) / len(best)
+        alike = agreement([run.labels_ for run in runs])
+        return Trial(count, gain, alike)
 
 
 class Sorter(Protocol):
@@ -153,7 +174,10 @@ class LdaSorter(NamedTuple):
                 "No two texts share a whole word, which LDA needs.", "没有两条文本含有相同的词，无法使用 LDA。"
             )
         matrix, seeds = counts.matrix[:, columns], (branch.seed + np.arange(_LDA_STARTS)) % 2**32
-        models = (LatentDirichletAllocation(topics, max_iter=_LDA_PASSES, random_state=int(seed)) for seed in seeds)
+        models = (
+            LatentDirichletAllocation(topics, learning_method="collapsed", max_iter=_LDA_PASSES, random_state=int(seed))
+            for seed in seeds
+        )
         best = min(
             (model.fit(matrix, sample_weight=branch.weights) for model in models), key=lambda model: model.bound_
         )
@@ -163,7 +187,7 @@ class LdaSorter(NamedTuple):
         matrix, model = features.counts.matrix[:, self.columns], LatentDirichletAllocation(len(self.components))
         model.components_, model.n_features_in_ = self.components, len(self.columns)
         model.doc_topic_prior_ = model.topic_word_prior_ = 1 / len(self.components)
-        return model.transform(matrix.astype(np.float64)), np.diff(matrix.indptr) > 0
+        return np.asarray(model.transform(matrix.astype(np.float64)), np.float64), np.diff(matrix.indptr) > 0
 
     def contents(self) -> dict[str, Any]:
         return self._asdict()

@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.jobs.text.sorters import Branch, Features, Sorter
-from leiju.mixture.topics.count import Choice, choose_count
+from leiju.mixture.topics.count import Choice, Trial, choose_count
 from leiju.notes import InputError, Note, Progress
 
 Rows = NDArray[np.intp]
 
 _MOST_TOPICS, _MOST_SUBTOPICS = 20, 6
 _FEWEST_TO_SPLIT = 40
-_LEAST_GAIN = 0.1  # Texts with no topics among them gain nothing from being split.
 
 
 @dataclass
@@ -53,7 +52,9 @@ class Filed(NamedTuple):
 
 class Grown(NamedTuple):
     root: Topic
-    choice: Choice | None
+    choices: list[Choice]
+    trial: Trial | None
+    """How well the first level holds, if that can be told."""
     searched: int | None
     """The size of the sample that the starts were compared on, if they were not on all texts."""
 
@@ -85,21 +86,22 @@ class Grower(NamedTuple):
 
     def grow(self, count: int | None, levels: int) -> Grown:
         root, rows = Topic(), np.random.default_rng(self.seed).permutation(len(self.copies))
-        branch, choice = self._branch(rows), None
+        branch, choices = self._branch(rows), list[Choice]()
         _check_enough(branch, count)
         if count is None:
             self.tell(Note("Choosing the number of topics", "选择主题数"))
-            choice = choose_count(branch.trial, branch.corpus.count, 2, _MOST_TOPICS)
-            count = choice.best.count
+            count, choices = branch.choose(_MOST_TOPICS)
         self.tell(Note("Finding the topics", "寻找主题"))
-        waiting = self._split(root, branch, rows, count)
+        trial = choices[0].best if choices else branch.trial(count) if branch.searched >= count else None
+        if not (waiting := self._split(root, branch, rows, count)):
+            raise InputError("The texts are too much alike to have topics.", "这些文本过于相似，无法归纳主题。")
         searched = branch.searched if branch.searched < branch.corpus.count else None
         del branch
         for _ in range(levels - 1):
             self.tell(Note("Finding the sub-topics", "寻找子主题"))
             waiting = [part for topic, rows in waiting for part in self._split_further(topic, rows)]
         root.number_all()
-        return Grown(root, choice, searched)
+        return Grown(root, choices, trial, searched)
 
     def _branch(self, rows: Rows) -> Branch:
         return Branch(self.features.take(rows), self.weights[rows], self.seed)
@@ -118,8 +120,8 @@ class Grower(NamedTuple):
         if len(rows) < _FEWEST_TO_SPLIT or (branch := self._branch(rows)).corpus.count < _FEWEST_TO_SPLIT:
             return []
         most = min(_MOST_SUBTOPICS, 2 * branch.corpus.count // _FEWEST_TO_SPLIT)
-        best = choose_count(branch.trial, branch.corpus.count, 2, most).best
-        if best.gain >= _LEAST_GAIN and len(parts := self._split(topic, branch, rows, best.count)) > 1:
+        best = choose_count(branch.trial, branch.corpus.count, most).best
+        if best.verdict != "none" and len(parts := self._split(topic, branch, rows, best.topics)) > 1:
             return parts
         topic.sorter, topic.children = None, []
         return []

@@ -29,11 +29,12 @@ class Corpus:
         return read_only(self.matrix.sum(axis=1).astype(np.float64))
 
     def head(self, count: int) -> "Corpus":
-        """Return the first rows, with only the terms that they hold."""
-        if count >= self.count:
-            return self
-        matrix = self.matrix[:count]
-        return Corpus(matrix[:, np.unique(matrix.indices)], self.weights[:count])
+        return self if count >= self.count else self.take(np.arange(count))
+
+    def take(self, rows: NDArray[np.intp]) -> "Corpus":
+        """Return some rows, with only the terms that they hold."""
+        matrix = self.matrix[rows]
+        return Corpus(matrix[:, np.flatnonzero(np.bincount(matrix.indices))], self.weights[rows])
 
     def rows_within(self, entries: int, least: int) -> int:
         """Return how many of the first rows hold about this many entries, but no fewer than `least` if there are."""

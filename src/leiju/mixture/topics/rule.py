@@ -13,6 +13,7 @@ from leiju.mixture.topics.ridge import cross_predict, fit_ridge
 _PENALTY, _PASSES = 0.5, 5
 _TRUST = 0.03  # The weight of the mixture's log-probabilities beside the regression's estimates.
 _STRAY, _MOST_STRAYS = 0.15, 0.05
+_ROUNDING = 1e-4
 _FEWEST_TO_CHECK = 10  # With fewer texts a topic, to leave some out is to leave the topic out.
 
 
@@ -36,7 +37,7 @@ def fit_rule(corpus: Corpus, mixture: Mixture, rounds: int) -> Rule:
     regression discounts terms that go together.
     """
     labels, count = mixture.labels, mixture.shares.shape[1]
-    fits, floor = np.ones(corpus.count, bool), 0.0
+    fits, floor = np.ones(corpus.count, bool), _ROUNDING
     for _ in range(rounds if corpus.count >= _FEWEST_TO_CHECK * count else 0):
         targets, priors = _centred(labels, count, corpus.weights)
         lifts = cross_predict(corpus, targets, _PENALTY, _PASSES)
@@ -44,7 +45,7 @@ def fit_rule(corpus: Corpus, mixture: Mixture, rounds: int) -> Rule:
         if len(np.unique(corrected)) < len(np.unique(labels)):
             break
         labels, best = corrected, lifts.max(axis=1)
-        floor = max(0.0, float(min(_STRAY * np.median(best), np.quantile(best, _MOST_STRAYS))))
+        floor = max(_ROUNDING, float(min(_STRAY * np.median(best), np.quantile(best, _MOST_STRAYS))))
         fits = best > floor
     targets, priors = _centred(labels, count, corpus.weights)
     return Rule(fit_ridge(corpus, targets * fits[:, None], _PENALTY, 2 * _PASSES), priors, floor)
