@@ -106,6 +106,8 @@ def test_compiling_is_announced_once_and_only_when_it_happens(capsys):
 def test_compile_runs_every_method(monkeypatch, capsys):
     methods = set()
     monkeypatch.setattr(warm_up, "cluster", lambda table, method="auto", **_: methods.add(method))
+    for name in ("_other_jobs", "find_outliers"):
+        monkeypatch.setattr(warm_up, name, lambda *_, **__: None)
     assert (main(["compile"]), methods) == (0, {"auto", *METHODS})
     assert "ready" in capsys.readouterr().out
 

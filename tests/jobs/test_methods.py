@@ -8,6 +8,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from tables import drives, shoppers
 
 import leiju
+from leiju.plot.states import states_in_time
 
 TABLE, GROUPS = shoppers()
 MOONS, SIDES = make_moons(400, noise=0.05, random_state=0)
@@ -91,6 +92,7 @@ def test_states_follow_each_sequence_in_its_order_whatever_the_order_of_the_rows
     assert sorted(lane["name"] for lane in shown["lanes"]) == ["a", "b", "c"]
     assert np.sum(shown["transitions"], axis=1) == pytest.approx(1)
     assert min(shown["stays"]) > 10
+    assert len(states_in_time(result).data) == 3
     assert (result.verdict, leiju.cluster({"speed": table["speed"]}, method="hmm", k=3).verdict) == ("weak", "none")
 
 

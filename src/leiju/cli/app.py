@@ -9,7 +9,10 @@ from cyclopts import App, CycloptsError, Parameter
 from leiju.cli.assign import assign
 from leiju.cli.cluster import cluster
 from leiju.cli.compile import compile_ahead
+from leiju.cli.image import image
+from leiju.cli.outliers import outliers
 from leiju.cli.places import places
+from leiju.cli.sizes import sizes
 from leiju.cli.terminal import Terminal
 from leiju.cli.text import text
 from leiju.notes import Note
@@ -26,6 +29,9 @@ app.command(cluster)
 app.command(assign)
 app.command(text)
 app.command(places)
+app.command(sizes)
+app.command(outliers)
+app.command(image)
 app.command(compile_ahead, name="compile")
 
 

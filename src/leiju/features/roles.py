@@ -67,10 +67,10 @@ def assign_roles(
         reasons = [(role.column.name, role.notes[-1]) for role in roles[:8]]
         texts = any(len(role.column.levels) > MOST_LEVELS for role in roles)
         raise InputError(
-            "No column can be clustered on."
+            "No column can be used."
             + "".join(f"\n  {name}: {why.en}" for name, why in reasons)
             + "\nTo group texts by what they say, use leiju text." * texts,
-            "没有可用于聚类的列。"
+            "没有可用的列。"
             + "".join(f"\n  {name}：{why.zh}" for name, why in reasons)
             + "\n如需按内容给文本分组，请用 leiju text。" * texts,
         )

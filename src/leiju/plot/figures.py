@@ -183,6 +183,8 @@ def _ticks(labels: list[str]) -> Spec:
 
 
 def curve(summary: Summary, measure: str) -> Spec:
+    if measure not in summary["choice"]:
+        raise ValueError(f"The method {summary['method']} has no curve of {measure} against k.")
     ks, chosen = summary["choice"]["ks"], summary["k"]
     titles = {
         "silhouettes": Note("Silhouette (higher is better)", "轮廓系数（越高越好）"),

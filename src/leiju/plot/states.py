@@ -1,7 +1,13 @@
 """The states of sequences along time, as a plain Plotly specification."""
 
+from typing import TYPE_CHECKING, Any
+
 from leiju.notes import Note
 from leiju.plot.figures import Spec, Summary, colour, layout, on_axis, plain
+from leiju.plot.notebook import as_figure
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 
 def timeline(summary: Summary) -> Spec:
@@ -36,3 +42,18 @@ def timeline(summary: Summary) -> Spec:
         "fixedrange": True,
     }
     return {"data": traces, "layout": layout(70 + max(28 * len(lanes), 64), x, y, hoverlabel={"namelength": -1})}
+
+
+def states_in_time(result: Any) -> "Figure":
+    """Draw the states of each sequence along time, for a result of `leiju.cluster` with `method="hmm"`.
+
+    Examples
+    --------
+    >>> import leiju
+    >>> result = leiju.cluster({"speed": [0, 1, 2] * 8 + [50, 52, 55] * 8}, method="hmm", k=2)
+    >>> len(states_in_time(result).data)
+    2
+    """
+    if "states" not in (summary := getattr(result, "summary", result)):
+        raise ValueError('Only a result of method="hmm" has states along time.')
+    return as_figure(timeline(summary)).update_layout(showlegend=True)

@@ -52,8 +52,12 @@ WORDS = {
         "这 {k} 组是用 k-means 切分出来的，并非天然的分组。",
     ),
     "too_coarse": Note(
-        "Valleys part only {groups} groups, the largest with {share:.0%} of the rows, which is too few to act on.",
+        "Valleys part only {groups} groups, the largest with {share:.0%} of the rows, which is too coarse to act on.",
         "低谷只能分出 {groups} 组，最大的一组占 {share:.0%}，过于笼统，不便使用。",
+    ),
+    "blurred": Note(
+        "The {groups} groups that valleys part run into each other, so compact slices are of more use.",
+        "低谷分出的 {groups} 组彼此交错，不如切成紧凑的几组实用。",
     ),
     "limited": Note("The weakest borders were given up, to leave {k} segments.", "放弃了最弱的几条边界，保留 {k} 组。"),
     "few_distinct": Note(

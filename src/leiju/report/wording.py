@@ -45,6 +45,13 @@ def headline(summary: Summary) -> list[str]:
         sentences.append(
             Note(f"They differ most in {_series(leaders)}.", f"各组的差别主要在于：{'、'.join(leaders)}。")
         )
+    if (
+        summary["verdict"] == "none"
+        and summary["choice"]["by"] != "auto"
+        and summary["method"] not in ("kmodes", "hmm")
+    ):
+        en = "Another method may find groups: with no method or settings given, several are tried."
+        sentences.append(Note(en, "换一种方法也许能找到分组：不指定方法及其参数时，会自动尝试多种方法。"))
     if (asked := summary["choice"]["asked"] or k) > k:
         en = f"You asked for {asked}, but only {k} won any rows."
         sentences.append(Note(en, f"您指定了 {asked} 组，但只有 {k} 组分到了数据。"))

@@ -24,7 +24,9 @@ _EVERY_SEED = 10_000
 
 def by_dbscan(task: Task) -> Search:
     points, options = task.points, task.options
-    least, metric = _fitting("min-samples", options.min_samples or min(5, len(points) - 1), task), options.distance
+    # Among many rows, a few strays often meet by chance.
+    usual = max(min(5, len(points) - 1), round(len(points) ** 0.25))
+    least, metric = _fitting("min-samples", options.min_samples or usual, task), options.distance
     task.progress(Note("Trying every radius", "尝试各种半径"))
     sweep = eps_sweep(points, least, metric=metric)
     given = None if options.eps in (None, "auto") else float(options.eps)  # type: ignore[arg-type]
