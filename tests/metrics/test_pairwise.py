@@ -93,6 +93,12 @@ def test_sparse_rows_give_the_dense_answer_even_beside_a_huge_column(metric):
         assert_allclose(pairwise_distances(left, right, metric), expected, 1e-12, 1e-30)
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
+def test_sparse_distances_round_alike_from_either_row(metric):
+    X = sparse.csr_array(rows(90, 40) * (rows(90, 40, 1) > 0))
+    assert_array_equal(pairwise_distances(X[:40], X[40:], metric), pairwise_distances(X[40:], X[:40], metric).T)
+
+
 def test_haversine_is_exact_from_a_metre_to_the_antipode():
     angles = np.array([1.6e-7, 0.01, 1, 1.05, 2, 3, np.pi])
     assert_allclose(pairwise_distances([[0, 0]], np.c_[0 * angles, angles], "haversine")[0], angles, 1e-14)

@@ -8,10 +8,10 @@ from numba.extending import overload
 from numpy.typing import NDArray
 
 from leiju.kernels.compiler import inline
-from leiju.kernels.distances import CALLED, Distance, add, finish
+from leiju.kernels.distances import CALLED, INLINED, SQUARES, Distance, add, finish
 from leiju.kernels.memory import aligned, gather, load, load_one, read_only, store
 from leiju.kernels.tile_shape import WIDTH
-from leiju.kernels.vectors import bits, convert, lowest_bit, splat
+from leiju.kernels.vectors import bits, convert, lane, lowest_bit, multiply_add, splat
 
 _CANCELLED = 2.0**-8
 
@@ -125,21 +125,40 @@ def _choose_merge(distance: Any, queries: Any, i: Any, references: Any, j: Any) 
     return _merge_dense if isinstance(queries, types.Array) else _merge_sparse
 
 
-def fill_sparse(distance: Distance, panel: Any, rows: SparseRows, first: int, count: int, finished: bool) -> None:
-    """Visit the reference's entries only. The query's other entries add its size, less the part that was visited.
+def _squares_saved(distance: Distance, saved: Any, a: Any, b: Any) -> Any:
+    return multiply_add(a, b + b, saved)
 
-    That subtraction errs by a few roundings of the size, so a total far below the size is summed again by merging.
+
+def _terms_saved(distance: Distance, saved: Any, a: Any, b: Any) -> Any:
+    zeros = splat(0.0, WIDTH)
+    apart = add(distance, zeros, a, zeros, 0) + add(distance, zeros, b, zeros, 0)
+    return saved + (apart - add(distance, zeros, a, b, 0))
+
+
+def add_saved(distance: Distance, saved: Any, a: Any, b: Any) -> Any:
+    """In kernels, add what two values in one column cost less than each against zero. If one is zero, that is 0."""
+
+
+@overload(add_saved, jit_options=INLINED, strict=False)
+def _choose_saved(distance: Any, saved: Any, a: Any, b: Any) -> Any:
+    return _squares_saved if distance.instance_class in SQUARES else _terms_saved
+
+
+def fill_sparse(distance: Distance, panel: Any, rows: SparseRows, first: int, count: int, finished: bool) -> None:
+    """Visit the reference's entries only: a total is the two rows' sizes, less what their shared columns save.
+
+    That rounds alike whichever row is the query, which keeps ties. It errs by a few roundings of the sizes, so a total
+    far below them is summed again by merging.
     """
-    sizes, zeros = load(panel.sizes, 0, WIDTH), splat(0.0, WIDTH)
     for j in range(count):
-        total = visited = zeros
+        saved, size = splat(0.0, WIDTH), splat(0.0, 1)
         for entry in range(rows.starts[first + j], rows.starts[first + j + 1]):
             queries = load(panel.values, (load_one(panel.slots, load_one(rows.columns, entry)), 0), WIDTH)
-            total = add(distance, total, queries, splat(load_one(rows.values, entry), WIDTH), 0)
-            visited = add(distance, visited, queries, zeros, 0)
-        total += sizes - visited
-        store(panel.tile, (j, 0), total)
-        doubtful = bits(total < sizes * _CANCELLED)
+            saved = add_saved(distance, saved, queries, splat(load_one(rows.values, entry), WIDTH))
+            size = add(distance, size, load(rows.values, entry, 1), splat(0.0, 1), 0)
+        sizes = load(panel.sizes, 0, WIDTH) + lane(size, 0)
+        store(panel.tile, (j, 0), sizes - saved)
+        doubtful = bits(sizes - saved < sizes * _CANCELLED)
         while doubtful:
             place = lowest_bit(doubtful)
             store(panel.tile, (j, place), merge_rows(distance, panel.queries, panel.numbers[place], rows, first + j))
