@@ -183,6 +183,39 @@ def test_copies_give_finite_scores_and_no_member_has_probability_zero():
     assert (model.probabilities_[-9:-1] == 1).all() and model.outlier_scores_.argmax() == len(X) - 1
 
 
+@pytest.mark.parametrize("copies", [4, 7, 30])
+@pytest.mark.parametrize("columns", [2, 10])
+def test_copies_of_a_row_do_not_shatter_its_blob(columns, copies):
+    blob = np.arange(3).repeat(100)
+    X = np.random.default_rng(0).normal(size=(300, columns)) + 12 * blob[:, None]
+    rows = np.append(np.arange(300), [0] * copies)
+    np.testing.assert_array_equal(by_first_row(HDBSCAN(5).fit_predict(X[rows])), blob[rows])
+
+
+@pytest.mark.parametrize("min_samples", [1, 2, 5])
+def test_new_rows_on_a_grid_are_placed_alike_in_any_order_and_form(min_samples):
+    X, new, weights = grid(300, 25), grid(200, 25, 1) + 0.5, np.random.default_rng(0).integers(1, 4, 300)
+    model, graph = HDBSCAN(6, min_samples), HDBSCAN(6, min_samples, metric="precomputed")
+    expected = np.array(model.fit(X, sample_weight=weights).membership(new))
+    np.testing.assert_array_equal(model.fit(X.repeat(weights, axis=0)[::-1]).membership(new), expected)
+    graph.fit(cdist(X, X), sample_weight=weights)
+    for form in (np.array, sparse.csr_array):
+        np.testing.assert_array_equal(graph.membership(form(cdist(new, X)))[1:], expected[1:])
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("steps", [0, 1], ids=["noise", "walk"])
+def test_many_wide_rows_give_the_tree_of_their_matrix(metric, steps):
+    X = np.random.default_rng(0).normal(size=(2100, 30))
+    X = X.cumsum(axis=0) if steps else X
+    model, given = (
+        HDBSCAN(metric=metric).fit(X),
+        HDBSCAN(metric="precomputed").fit(pairwise_distances(X, metric=metric)),
+    )
+    np.testing.assert_array_equal(model.outlier_scores_, given.outlier_scores_)
+    np.testing.assert_array_equal(model.membership(X), results(model))
+
+
 @pytest.mark.parametrize("method", ["eom", "leaf"])
 def test_equal_rows_are_one_cluster_only_if_that_is_allowed(method):
     for single, expected in ((False, [-1, 0, 0]), (True, [0, 1, 0])):

@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN
-from sklearn.datasets import make_circles, make_moons
+from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import radius_neighbors_graph
 
+import leiju
 from leiju import eps_sweep
+from leiju.metrics import dbcv, pairwise_distances
 
 
 def assert_equals_dbscan(sweep, matrix, radii, weights):
@@ -51,6 +54,27 @@ def test_the_moons_and_twelve_scattered_points_are_two_clusters(size, seed):
     assert labels.max() == 1 and adjusted_rand_score(labels[:size], moons) > 0.97 and (labels[size:] < 0).sum() > 5
 
 
+@pytest.mark.parametrize(
+    ("size", "noise", "seed"), [(200, 0.06, 108), (300, 0.06, 168), (300, 0.08, 6), (1000, 0.08, 6)]
+)
+def test_a_chance_gap_does_not_cut_a_moon(size, noise, seed):
+    X = make_moons(size, noise=noise, random_state=seed)[0]
+    assert suggested_labels(np.vstack([X, np.random.default_rng(seed).uniform([-2, -1.5], [3, 2], (12, 2))])).max() == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_near_blobs_stay_apart_beside_a_far_one(seed):
+    X, blobs = make_blobs(900, centers=[[0, 0], [7, 0], [500, 0]], random_state=seed)
+    assert adjusted_rand_score(suggested_labels(X), blobs) > 0.9
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
+def test_sparse_rows_count_as_their_matrix_does_at_exactly_eps(metric):
+    X = sparse.random_array((300, 12), density=0.5, rng=0, format="csr")
+    matrix, sweep = pairwise_distances(X, metric=metric), eps_sweep(X, metric=metric)
+    assert_equals_dbscan(sweep, matrix, np.sort(matrix)[:20, 4], None)
+
+
 def test_rings_are_kept_apart():
     X, rings = make_circles(1000, noise=0.05, factor=0.5, random_state=0)
     assert adjusted_rand_score(suggested_labels(X), rings) > 0.97
@@ -76,6 +100,27 @@ def test_the_radius_follows_the_unit_and_weights_but_not_the_order():
 def test_heaps_of_copies_are_clusters(X, count):
     sweep = eps_sweep(X)
     assert sweep.at(sweep.suggested) == (count, 0)
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize(
+    "call", [eps_sweep, leiju.DBSCAN("auto").fit, leiju.HDBSCAN().fit, lambda X: dbcv(X, [0, 1] * 30)]
+)
+def test_a_value_that_would_shrink_the_other_rows_to_nothing_is_refused(call, form):
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    call(form(X * 1e300))
+    X[0] = 1e140
+    call(form(X))
+    X[0] = 1.7e308
+    with pytest.raises(ValueError, match=r"too close to measure beside values as large as 1.7e\+308"):
+        call(form(X))
+
+
+def test_a_far_outlier_does_not_squeeze_the_figures():
+    X = np.vstack([make_moons(300, noise=0.06, random_state=0)[0], [[1e12, 0]]])
+    sweep, tree = eps_sweep(X), leiju.plot.condensed_tree(leiju.HDBSCAN(15).fit(X))
+    assert max(leiju.plot.eps_sweep(sweep).data[0].x) < 5 and max(leiju.plot.k_distances(sweep).data[0].y) < 5
+    assert max(y for trace in tree.data[1:] for y in trace.y) < 5
 
 
 def test_misuse_gets_a_message():

@@ -27,7 +27,7 @@ class Cluster:
             large = [rows[parts == part] for part in np.flatnonzero(np.bincount(parts) >= size)]
             staying = large[0] if len(large) == 1 else rows[:0]
             with np.errstate(divide="ignore"):
-                self.stability += (len(rows) - len(staying)) * (1 / self.death - 1 / birth)
+                self.stability += (len(rows) - len(staying)) * (1 / (self.death or birth / 2) - 1 / birth)
             self.exits |= {row: self.death for row in rows if not any(row in part for part in large)}
             self.children = [Cluster(heights, part, self.death, size) for part in large] if len(large) > 1 else []
             rows = staying

@@ -36,13 +36,17 @@ def _cores(found: Neighbours, weights: Floats, mass: float) -> Floats:
 
 
 def neighbourhoods(
-    index: NeighbourIndex, pairs: Pairs, weights: Floats, mass: float, fewest: int = 1
+    index: NeighbourIndex, pairs: Pairs, weights: Floats, mass: float, fewest: int = 1, *, ties: bool = False
 ) -> Iterator[Batch]:
-    """Lists of keys that reach `mass`, at least `fewest` long. `weights` are the references', and suffice in all."""
+    """Lists of keys that reach `mass`, at least `fewest` long. `weights` are the references', and suffice in all.
+
+    With `ties`, a list also holds every reference that is as near as the one that made up the mass, unless the query
+    is a reference itself.
+    """
     count, size, mass = pairs.queries.shape[0], len(weights), mass * (1 - ROUNDING)
     even, sample = weights.min() == weights.max(), np.sort(weights[:: 1 + size // 64])
     needed = min(math.ceil(mass / sample[len(sample) // 4]), size)
-    k, left = min(max(needed, fewest), size), None
+    k, left = min(max(needed + ties, fewest), size), None
     while count:
         step, short = max(_FEWEST_ENTRIES // k, min(_QUERIES, _MOST_ENTRIES // k), 64), []
         for start in range(0, count, step):
@@ -52,6 +56,9 @@ def neighbourhoods(
             missed = np.flatnonzero(cores == np.inf)
             if len(missed) and (k == size or found.numbers[missed, -1].max() == NOBODY):
                 raise ValueError("Some rows have a finite distance to fewer than min_samples rows: too many gaps.")
+            if ties and k < size:
+                cores[(cores == found.distances[:, -1]) & (found.distances[:, 0] > 0)] = np.inf
+                missed = np.flatnonzero(cores == np.inf)
             short.append(start + missed if left is None else left[start + missed])
             yield Batch(queries, found, cores)
         left, k = np.concatenate(short), min(3 * k, size)

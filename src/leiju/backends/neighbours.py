@@ -22,7 +22,9 @@ Numbers = NDArray[np.intp]
 
 _FEWEST_FOR_TREE = 256
 _FEWEST_FOR_LATTICE = 1024
-_TREE_COLUMNS = range(1, 25)
+_MOST_NARROW, _MOST_WIDE = 24, 256
+_FEWEST_QUERIES_WIDE = 2000
+"""Wide rows get a tree only for many queries. It costs little beside them, and pays if the rows lie near a surface."""
 _LATTICE_COLUMNS = range(9, 100_000)
 _TRIAL_PANELS = 4
 
@@ -93,11 +95,12 @@ def _search_all(pairs: Pairs, chosen: Numbers, found: Neighbours) -> None:
     pairs.run(search, spans(len(chosen), len(numbers) * pairs.cycles() + 100 * k, WIDTH))
 
 
-def tree_for(pairs: Pairs) -> Tree | None:
-    """The kd-tree of the references, if one can help."""
+def tree_for(pairs: Pairs, queries: int = 0) -> Tree | None:
+    """The kd-tree of the references, if one can help; more can, if many queries are known to come."""
     rows, (count, columns) = pairs.references, pairs.references.shape
     boxed = isinstance(rows, np.ndarray) and isinstance(pairs.distance, BOXED)
-    return build_tree(rows) if boxed and count >= _FEWEST_FOR_TREE and columns in _TREE_COLUMNS else None
+    most = _MOST_WIDE if min(queries, count) >= _FEWEST_QUERIES_WIDE else _MOST_NARROW
+    return build_tree(rows) if boxed and count >= _FEWEST_FOR_TREE and 0 < columns <= most else None
 
 
 def lattice_for(pairs: Pairs) -> _Lattice | None:
@@ -122,12 +125,12 @@ def keys_of(distance: Distance, values: NDArray[np.float64], divisor: float = 1.
 
 
 class NeighbourIndex:
-    """What speeds up searches among some references: a kd-tree for few columns, a screen for many, or neither."""
+    """What speeds up searches among some references: a kd-tree, a screen for many columns, both or neither."""
 
     def __init__(self, pairs: Pairs, tree: Tree | None = None) -> None:
         self.tree, self.lattice = tree or tree_for(pairs), lattice_for(pairs)
         self.tree_fails = False
-        """Whether a search has found the screen quicker than the tree."""
+        """Whether a search has found the screen or plain tiles quicker than the tree."""
 
     @classmethod
     def in_own_order(cls, pairs: Pairs) -> tuple["NeighbourIndex", Pairs, Numbers | None]:
@@ -135,7 +138,7 @@ class NeighbourIndex:
 
         Near rows then lie near in memory, and so does all that is found about them. None means the given order.
         """
-        tree = tree_for(pairs)
+        tree = tree_for(pairs, pairs.references.shape[0])
         if tree is None:
             return cls(pairs), pairs, None
         pairs = pairs._replace(queries=tree.rows, references=tree.rows)
@@ -146,9 +149,12 @@ class NeighbourIndex:
         count, dense = pairs.queries.shape[0], isinstance(pairs.queries, np.ndarray)
         found, left = Neighbours(np.empty((count, k)), np.empty((count, k), np.intp)), np.arange(count)
         lattice = self.lattice if dense and 32 * k < pairs.references.shape[0] else None
-        homes = np.zeros(count, np.intp)
-        if dense and self.tree is not None:
+        homes, narrow = np.zeros(count, np.intp), pairs.references.shape[1] <= _MOST_NARROW
+        if dense and self.tree is None and not narrow:
+            self.tree = tree_for(pairs, count)
+        if dense and self.tree is not None and (narrow or count > 4 * _TRIAL_PANELS * WIDTH):
             left = _search_tree(pairs, self.tree.frozen(), 0.7 if lattice is None else 0.2, homes, found)
+            self.tree_fails |= len(left) > 0 and not narrow
         if len(left) and lattice is not None:
             self.tree_fails = True
             starts = self.tree.starts[homes] if self.tree and self.tree.rows is pairs.references else 0 * homes

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils._param_validation import Interval, validate_params
 
 from leiju.backends.balls import Floats, Windows
+from leiju.backends.neighbourhoods import ROUNDING
 from leiju.density.geometry import Geometry
 from leiju.inputs import as_matrix, as_random
 from leiju.metrics.spaces import Metric
@@ -20,7 +21,7 @@ def mean_reach(windows: Windows, geometry: Geometry, weights: Floats | None, qua
     if weights is None or (weights == np.round(weights)).all():
         needed = max(np.floor(share), 1.0)
     else:  # Sums of such weights are rounded, and one that should just reach the share may fall short.
-        needed = max(share * (1 - 1e-12), windows.weights.min() / 2)
+        needed = max(share * (1 - ROUNDING), windows.weights.min() / 2)
     distances = geometry.distances(windows.reaches(needed))
     return np.sum(distances * (windows.weights / windows.weights.sum()))
 

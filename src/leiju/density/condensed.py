@@ -107,11 +107,13 @@ def select(
     single: bool = False,
     allowed: Flags | None = None,
     marks: Floats | None = None,
+    share: float = 1 - ROUNDING,
 ) -> Selection:
     """Keep the most stable of the `allowed` clusters ("eom"), or the smallest of all ("leaf").
 
     One born below `epsilon` gives way to its parent. The root is kept only if there may be a `single` cluster.
-    `marks`, a number for each point, put clusters that are otherwise alike in order.
+    `marks`, a number for each point, put clusters that are otherwise alike in order. Under "eom", a cluster needs only
+    a `share` of the stability of its parts.
     """
     count, parents = len(tree.parents), read_only(tree.parents)
     eligible, owners = (parents >= 0) | single, np.empty(count, np.intp)
@@ -119,7 +121,7 @@ def select(
         chosen = eligible & (np.bincount(parents[1:], minlength=count) == 0)
     else:
         chosen = eligible.copy() if allowed is None else eligible & allowed
-        choose_by_mass(parents, read_only(tree.stabilities), np.zeros(count), chosen)
+        choose_by_mass(parents, read_only(tree.stabilities), share, np.zeros(count), chosen)
     find_owners(parents, (tree.births < epsilon) & eligible[parents], chosen, owners)
     limit = float(epsilon or tree.deaths[0]) if owners[0] == 0 else np.inf
     kept = np.flatnonzero(owners == np.arange(count)) if limit >= tree.exits.min() else owners[:0]
@@ -139,6 +141,11 @@ def _membership(tree: CondensedTree, kept: Selection, places: Numbers, homes: Nu
 def membership(tree: CondensedTree, selection: Selection) -> Membership:
     """Of the rows that the tree was built on. Rows without weight get values that mean nothing."""
     return _membership(tree, selection, tree.points.places, tree.homes, tree.exits)
+
+
+def host_ranks(tree: CondensedTree, selection: Selection, points: Numbers) -> tuple[Numbers, Floats]:
+    """Of hosts that are otherwise alike, the one that stays longest is first, and then the one of lowest label."""
+    return selection.labels[tree.homes.take(points, mode="clip")], tree.exits.take(points, mode="clip")
 
 
 def new_membership(tree: CondensedTree, selection: Selection, attachments: Attachments) -> Membership:

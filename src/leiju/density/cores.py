@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from leiju.backends.neighbourhoods import ROUNDING
 from leiju.backends.pairs import Pairs
 from leiju.backends.radius.dispatch import open_core_index
 from leiju.backends.radius.graph import nearest_in_graph
@@ -13,9 +14,6 @@ from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.memory import read_only
 from leiju.kernels.radius.numbering import number_by_first_row
 from leiju.metrics.spaces import Space, checked_distances
-
-_ROUNDING = 1e-12
-"""The share by which a sum of weights may fall short, so that ten of 0.1 make 1 in whatever order they are added."""
 
 
 class Clusters(NamedTuple):
@@ -31,7 +29,7 @@ class Clusters(NamedTuple):
 
 def find_clusters(rows: Neighbourhoods, min_samples: int, weights: Floats | None, tie_breaker: Any = None) -> Clusters:
     """Find the core rows, join them and attach the border. `tie_breaker(hubs, labels)` gives the hubs' marks."""
-    core = rows.find_cores(weights, min_samples * (1 - _ROUNDING))
+    core = rows.find_cores(weights, min_samples * (1 - ROUNDING))
     hubs = core if weights is None else core & (weights != 0)
     labels = rows.join_cores(hubs)
     number_by_first_row(labels, np.zeros(len(labels), np.intp))

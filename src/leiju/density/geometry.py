@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from leiju.backends.balls import Floats, Windows
 from leiju.inputs import as_weights
 from leiju.kernels.distances import SQUARES
-from leiju.kernels.radius.keys import key_limit
+from leiju.kernels.search.keys import key_limit
 from leiju.kernels.search.shortlist import finish_keys
 from leiju.metrics.spaces import Metric, Space, canonical
 

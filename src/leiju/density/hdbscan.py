@@ -1,6 +1,7 @@
 """`HDBSCAN`."""
 
 import warnings
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -15,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from leiju.backends.neighbours import LazyIndex
 from leiju.backends.pairs import extent
 from leiju.density.centres import centroids, medoids
-from leiju.density.condensed import Membership, condense, membership, new_membership, no_larger_than, select
+from leiju.density.condensed import Membership, condense, host_ranks, membership, new_membership, no_larger_than, select
 from leiju.density.reachability import attach, core_clusters, reachability
 from leiju.density.reachability_graph import attach_given, given_reachability, missing_distance
 from leiju.hierarchy.agglomeration import refuse_distance_matrix
@@ -247,11 +248,12 @@ class HDBSCAN(MetricMixin, ClusterMixin, BaseEstimator):
             self._space = (space.detached() if callable(self.metric) else space).take(self._tree.points.rows)
 
     def _place(self, X: Any) -> Membership:
+        ranks = partial(host_ranks, self.condensed_tree_, self.selection_)
         if self._space is None:
-            attachments = attach_given(self._tree, X, *self._settings, missing_distance(self.metric_params))
+            attachments = attach_given(self._tree, X, *self._settings, missing_distance(self.metric_params), ranks)
         else:
             index = self._index.over(self._space.pairs())
-            attachments = attach(self._tree, index, self._space.against(X), *self._settings)
+            attachments = attach(self._tree, index, self._space.against(X), *self._settings, ranks)
         return new_membership(self.condensed_tree_, self.selection_, attachments)
 
     def _store_centres(self, X: Any, found: Membership, weights: Floats | None) -> None:

@@ -13,12 +13,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from leiju.backends.balls import Floats, Windows, distinct
 from leiju.backends.radius.tiles import RadiusIndex
+from leiju.backends.resolution import check_resolution
 from leiju.density.bandwidth import mean_reach
 from leiju.density.climbing import climb, strongest
 from leiju.density.geometry import Geometry
-from leiju.density.resolution import check_resolution
 from leiju.inputs import QuickChecksMixin, all_or_nothing, as_matrix, check_finite
-from leiju.kernels.radius.keys import key_limit
+from leiju.kernels.search.keys import key_limit
 from leiju.metrics.spaces import Metric
 
 _MOST_SCANNED = 256

@@ -12,6 +12,8 @@ Floats = NDArray[np.float64]
 Numbers = NDArray[np.intp]
 
 _STEPS, _STEPS_A_BRANCH = 400, 40
+_HEADROOM = 4
+"""Figures end at this many times the last radius that matters, so that a far outlier does not squeeze all the rest."""
 
 
 def sweep_outline(sweep: EpsSweep, eps: float | None = None) -> dict[str, Any]:
@@ -23,7 +25,9 @@ def sweep_outline(sweep: EpsSweep, eps: float | None = None) -> dict[str, Any]:
     high = sweep.eps[step:][others[step:]].min(initial=np.inf)
     known = np.append(sweep.eps[1:], marked or sweep.eps[-1] or 1)
     first = min(known[min(int(sweep.core_share.searchsorted(0.01)), len(known) // 2)], known[-1]) / 1.2
-    last = known.max() * 1.2
+    bulk = sweep.eps[min(int(sweep.core_share.searchsorted(0.99)), len(sweep.eps) - 1)]
+    bulk = max(bulk, known[-1], known[:-1][sweep.n_clusters[:-1] > 1].max(initial=0))
+    last = min(known.max(), _HEADROOM * bulk) * 1.2
     inner = sweep.eps[1:] if len(sweep.eps) <= _STEPS else np.geomspace(first, last, _STEPS)
     radii = np.unique(np.append(inner, [first, last, marked, low, high]).clip(first, last))
     steps = sweep.eps.searchsorted(radii, "right") - 1
@@ -77,7 +81,8 @@ def condensed_outline(tree: CondensedTree, selection: Selection, branches: int =
     heights = np.append(np.maximum(folds[tree.homes], tree.exits), tree.births[drawn[1:]])
     known = np.append(heights, tree.peaks)
     known = known[(known > 0) & (known < np.inf)]
-    low, high = (known.min(), known.max() * 1.1) if len(known) else (0.5, 1.0)
+    low, high = (known.min(), known.max()) if len(known) else (0.5, 1.0)
+    high = 1.1 * min(high, _HEADROOM * max(tree.deaths[0], low) if len(drawn) > 1 else high)
     owners, weights = np.append(places[tree.homes], parents[1:]), np.append(tree.points.weights, tree.sizes[drawn[1:]])
     clusters = []
     for place, cluster in enumerate(drawn):

@@ -4,6 +4,7 @@ Everything is judged by ratios of a group's own distances, so neither the unit n
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,8 @@ Numbers = NDArray[np.intp]
 
 # In standard deviations of a cluster's log spacings. Pieces of structureless rows seldom stand further apart.
 _GAP, _GAP_BY_CHANCE = 0.9, 5.0
+_CLEAR_GAP, _CLEAR_GAP_BY_CHANCE = 1.5, 10.0  # Nor do the pieces of a thin curve stand as far apart as this.
+_SHARE_TO_STAY_WHOLE = 0.6
 _LEAST_SPREAD = 0.02
 _FENCE = 2.0  # In interquartile ranges.
 _AS_GOOD = 0.02  # As a share of the rows.
@@ -34,30 +37,42 @@ def _spacings(tree: Reachability) -> Floats:
     return np.log(firsts[:size].clip(usable[0], usable[-1]))
 
 
-def _stands_apart(tree: CondensedTree, spacings: Floats) -> NDArray[np.bool_]:
-    """Whether the link out of each cluster is longer than those within, by more than chance explains.
+def _with_descendants(tree: CondensedTree, values: NDArray[Any]) -> Floats:
+    pass_sums_up(read_only(tree.parents), totals := values.astype(np.float64))
+    return totals
+
+
+def _gaps(tree: CondensedTree, spacings: Floats) -> tuple[Floats, Floats]:
+    """By how many spreads the link out of each cluster exceeds those within; and the scale of chance at its size.
 
     A cluster's spacings count as spread at least as widely as those of the leaves, since a few may be alike by luck.
     """
     count, centre = len(tree.parents), spacings.mean()
     sums = [np.bincount(tree.homes, tree.points.weights * (spacings - centre) ** power, count) for power in (1, 2)]
-    for totals in sums:
-        pass_sums_up(read_only(tree.parents), totals)
-    means, squares = np.array(sums) / tree.sizes
+    means, squares = (_with_descendants(tree, totals) / tree.sizes for totals in sums)
     variances, leaves = squares - means**2, np.bincount(tree.parents[1:], minlength=count) == 0
     spreads = np.sqrt(variances.clip(max(np.average(variances[leaves], weights=tree.sizes[leaves]), _LEAST_SPREAD**2)))
     chance = np.sqrt(np.log(np.maximum(tree.sizes[0] / tree.sizes, 1)) / tree.sizes)
-    return (np.log(tree.births) - centre - means > spreads * (_GAP + _GAP_BY_CHANCE * chance)) & (tree.parents >= 0)
+    return (np.log(tree.births) - centre - means) / spreads, chance
+
+
+def _candidates(tree: CondensedTree, spacings: Floats) -> NDArray[np.bool_]:
+    """The clusters that stand apart by more than chance explains, unless two of their parts do so clearly."""
+    gaps, chance = _gaps(tree, spacings)
+    holds_clear = _with_descendants(tree, gaps > _CLEAR_GAP + _CLEAR_GAP_BY_CHANCE * chance) > 0
+    forks = np.bincount(tree.parents[1:], holds_clear[1:], len(gaps)) > 1
+    return (gaps > _GAP + _GAP_BY_CHANCE * chance) & (_with_descendants(tree, forks) == 0) & (tree.parents >= 0)
 
 
 def _lasting(tree: CondensedTree, spacings: Floats) -> Numbers:
-    """Of the clusters that stand apart, those of greatest excess of mass, with lifetimes as ratios of radii."""
+    """The candidates of greatest excess of mass, with lifetimes as ratios of radii. A close call goes to the whole."""
     count, weights = len(tree.parents), tree.points.weights
     births = np.log(tree.births.clip(max=np.finfo(np.float64).max))
     exits = np.log(tree.exits.clip(np.exp(spacings), np.finfo(np.float64).max))
     stabilities = np.bincount(tree.homes, weights * (births[tree.homes] - exits), count).astype(np.float64)
     stabilities += np.bincount(tree.parents[1:], (tree.sizes * (births[tree.parents] - births))[1:], count)
-    return select(tree._replace(stabilities=stabilities), allowed=_stands_apart(tree, spacings)).clusters
+    allowed = _candidates(tree, spacings)
+    return select(tree._replace(stabilities=stabilities), allowed=allowed, share=_SHARE_TO_STAY_WHOLE).clusters
 
 
 def _groups(tree: CondensedTree, kept: Numbers) -> tuple[Numbers, Floats, Floats]:
@@ -130,7 +145,7 @@ def best_radius(tree: Reachability, min_samples: float) -> float:
         scores >= scores.max() - _AS_GOOD * weights.sum(), abs(cluster_counts(tree, radii) - groups), np.inf
     )
     changes = np.flatnonzero(np.diff(misses == misses.min(), prepend=False, append=False)).reshape(-1, 2)
-    logs = np.log(np.append(radii, 1.1 * radii[-1]))
+    logs = np.append(np.log(radii), np.log(radii[-1]) + math.log(1.1))
     start, stop = changes[np.diff(logs[changes]).argmax()]
     best = start + np.flatnonzero(scores[start:stop] >= scores[start:stop].max() - ROUNDING * weights.sum())
     return float(np.exp((logs[best[0]] + logs[best[-1] + 1]) / 2))

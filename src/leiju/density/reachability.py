@@ -5,8 +5,8 @@ mutual reachability of two rows is the greatest of their distance and their two 
 """
 
 import math
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from leiju.backends.distinct import Points, among, distinct_points
 from leiju.backends.neighbourhoods import ROUNDING, Batch, neighbourhoods
 from leiju.backends.neighbours import NeighbourIndex, distances_of, keys_of
 from leiju.backends.pairs import Pairs, distance_matrix
+from leiju.backends.resolution import check_spread
 from leiju.backends.spanning_tree import Edges, spanning_tree, spanning_tree_of_few
 from leiju.hierarchy.table import Table, merge_table
 from leiju.kernels.distances import BOXED
@@ -26,6 +27,8 @@ from leiju.kernels.search.shortlist import Neighbours
 
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.intp]
+Ranks = Callable[[Numbers], tuple[NDArray[Any], ...]]
+"""Gives the keys that settle ties between some points, as `np.lexsort` takes them."""
 
 _FEWEST_LISTED, _MOST_LISTED = 7, 10  # So many neighbours settle most of the spanning tree's first rounds.
 _MOST_KEPT_CALLS = 2500
@@ -57,18 +60,17 @@ def check_mass(weights: Floats, min_samples: float) -> None:
         )
 
 
-def _reach(pairs: Pairs, found: Neighbours, cores: Floats, alpha: float = 1.0) -> Floats:
-    """The height at which each listed neighbour is both core and near enough."""
-    heights = distances_of(pairs.distance, found.distances)
-    heights /= alpha
-    return np.maximum(heights, cores.take(found.numbers, mode="clip"), out=heights)
+def _reach(lengths: Floats, found: Neighbours, cores: Floats) -> Floats:
+    """The height at which each listed neighbour is both core and near enough, in place of its length."""
+    return np.maximum(lengths, cores.take(found.numbers, mode="clip"), out=lengths)
 
 
 def _borders(pairs: Pairs, batches: Iterable[Batch], cores: Floats) -> Floats:
     """No row beyond a point's own core distance can lower its border, so the lists are long enough."""
     borders = cores.copy()
     for queries, found, _ in batches:
-        borders[queries] = np.minimum(borders[queries], _reach(pairs, found, cores).min(axis=1))
+        reach = _reach(distances_of(pairs.distance, found.distances), found, cores)
+        borders[queries] = np.minimum(borders[queries], reach.min(axis=1))
     return borders
 
 
@@ -104,6 +106,7 @@ def reachability(
     pairs: Pairs, min_samples: float, weights: Floats | None = None, alpha: float = 1.0, *, borders: bool = False
 ) -> Reachability:
     """The tree of some rows against themselves. Distances, but not core distances, are divided by `alpha`."""
+    check_spread(pairs)
     points = distinct_points(pairs, weights)
     check_mass(points.weights, min_samples)
     pairs, size = among(pairs, points.rows), len(points.rows)
@@ -125,17 +128,24 @@ def reachability(
     return Reachability(table, cores, points, _borders(pairs, batches, cores))
 
 
-def attach(tree: Reachability, index: NeighbourIndex, pairs: Pairs, min_samples: float, alpha: float) -> Attachments:
+def attach(
+    tree: Reachability, index: NeighbourIndex, pairs: Pairs, min_samples: float, alpha: float, ranks: Ranks
+) -> Attachments:
     """Where the queries meet a tree whose points are the references. A query that is one of them meets itself.
 
-    Each takes its core distance from the points, and joins the nearest of the neighbours of least mutual reachability.
+    Each takes its core distance from the points. Of those within it, it joins the one of least mutual reachability,
+    then the nearest, then the first by `ranks`.
     """
     count = pairs.queries.shape[0]
     hosts, heights = np.empty(count, np.intp), np.empty(count)
-    for queries, found, keys in neighbourhoods(index, pairs, tree.points.weights, min_samples):
-        reach = np.maximum(_reach(pairs, found, tree.cores, alpha), distances_of(pairs.distance, keys)[:, None])
-        best = np.arange(len(reach)), reach.argmin(axis=1)
-        hosts[queries], heights[queries] = found.numbers[best], reach[best]
+    for queries, found, keys in neighbourhoods(index, pairs, tree.points.weights, min_samples, ties=True):
+        lengths, cores = distances_of(pairs.distance, found.distances), distances_of(pairs.distance, keys)[:, None]
+        reach = np.maximum(_reach(lengths / alpha, found, tree.cores), cores)
+        reach[lengths > cores] = np.inf
+        rows, best = np.arange(len(reach)), reach.argmin(axis=1)
+        if len(tied := np.flatnonzero(lengths[rows, best] == lengths[rows, (best + 1) % reach.shape[1]])):
+            best[tied] = np.lexsort((*ranks(found.numbers[tied]), lengths[tied], reach[tied]))[:, 0]
+        hosts[queries], heights[queries] = found.numbers[rows, best], reach[rows, best]
     return Attachments(hosts, heights)
 
 

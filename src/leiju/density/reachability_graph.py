@@ -12,7 +12,7 @@ from leiju.backends.neighbourhoods import ROUNDING
 from leiju.backends.neighbours import NeighbourIndex
 from leiju.backends.pairs import Pairs, extent
 from leiju.backends.spanning_tree import Edges
-from leiju.density.reachability import Attachments, Reachability, attach, check_mass, reachability
+from leiju.density.reachability import Attachments, Ranks, Reachability, attach, check_mass, reachability
 from leiju.hierarchy.table import merge_table
 from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.memory import read_only
@@ -144,17 +144,18 @@ def _pairs(matrix: Any, columns: Numbers) -> Pairs:
 
 
 def attach_given(
-    tree: Reachability, matrix: Any, min_samples: float, alpha: float, missing: float | None
+    tree: Reachability, matrix: Any, min_samples: float, alpha: float, missing: float | None, ranks: Ranks
 ) -> Attachments:
     """Like `attach`, given the distances from some new rows to all the rows of the tree."""
     if _is_whole(matrix):
         pairs = _pairs(read_only(matrix), tree.points.rows)
-        return attach(tree, NeighbourIndex(pairs), pairs, min_samples, alpha)
+        return attach(tree, NeighbourIndex(pairs), pairs, min_samples, alpha, ranks)
     (rows, columns, lengths), count = _entries(matrix), matrix.shape[0]
     links = _Links.of(rows, tree.points.places[columns], lengths)
     cores = links.cores(count, tree.points.weights, min_samples, np.inf if missing is None else float(missing))
     reach = np.maximum(np.maximum(links.lengths / alpha, tree.cores[links.points]), cores[links.rows])
-    order = np.lexsort((reach, links.rows))
+    reach[links.lengths > cores[links.rows]] = np.inf
+    order = np.lexsort((*ranks(links.points), links.lengths, reach, links.rows))
     best = order[np.flatnonzero(np.diff(links.rows, prepend=-1))]
     hosts, heights = np.zeros(count, np.intp), np.full(count, np.inf)
     hosts[links.rows[best]], heights[links.rows[best]] = links.points[best], reach[best]

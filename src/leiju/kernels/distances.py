@@ -30,7 +30,7 @@ INLINED: Any = {**OPTIONS, "forceinline": True}
 """The `jit_options` of an overload that stays a function, and of one that is merged into its caller."""
 
 
-def _step(default: Callable[..., Any]) -> Any:
+def overridable(default: Callable[..., Any]) -> Any:
     """Make a function that, in kernels, runs the distance's own method of that name if it has one."""
 
     def choose(*kinds: Any) -> Any:
@@ -40,25 +40,25 @@ def _step(default: Callable[..., Any]) -> Any:
     return default
 
 
-@_step
+@overridable
 def begin(distance: Distance, zeros: Any) -> Any:
     """The total of no columns, given a float64 vector of zeros."""
     return zeros
 
 
-@_step
+@overridable
 def add(distance: Distance, total: Any, a: Any, b: Any, column: int) -> Any:
     """The total after one more column, in which the float64 vectors `a` and `b` are the two rows' values."""
     raise NotImplementedError
 
 
-@_step
+@overridable
 def settle(distance: Distance, total: Any) -> Any:
     """The key of a total."""
     return total
 
 
-@_step
+@overridable
 def finish(distance: Distance, key: Any) -> Any:
     """The distance of a key."""
     return key

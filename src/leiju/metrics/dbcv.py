@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from leiju.backends.distinct import among, distinct_points
 from leiju.backends.neighbours import keys_of
 from leiju.backends.pairs import Pairs, for_kernels
+from leiju.backends.resolution import check_spread
 from leiju.backends.spanning_tree import NO_DISTANCE, shortest_exits, spanning_tree_by_rank
 from leiju.inputs import as_weights
 from leiju.kernels.all_points_cores import all_points_cores
@@ -71,6 +72,7 @@ def _interior(pairs: Pairs, members: Numbers, weights: Floats, dimensions: float
 
 def density_validity(pairs: Pairs, labels: Numbers, weights: Floats, dimensions: float) -> float:
     """The score of labels from 0, with -1 for noise; NaN unless there are two clusters of more than one row."""
+    check_spread(pairs)
     labels = np.where(weights > 0, labels, -1)
     order, masses, counts = labels.argsort(kind="stable"), np.bincount(labels + 1, weights), np.bincount(labels + 1)
     scored, stops = np.flatnonzero(((masses >= 2) | (counts >= 2))[1:]) + 1, counts.cumsum()

@@ -13,7 +13,7 @@ from leiju.kernels.distances import SQUARES
 from leiju.kernels.given_distances import Precomputed
 from leiju.kernels.radius.bits import MOST_ROWS
 from leiju.kernels.radius.cells import build_grid
-from leiju.kernels.radius.keys import key_limit
+from leiju.kernels.search.keys import key_limit
 
 
 def open_neighbourhoods(pairs: Pairs, radius: float, gpu: str | None = None) -> Neighbourhoods:

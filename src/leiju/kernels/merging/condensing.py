@@ -14,6 +14,7 @@ from leiju.kernels.memory import load_one
 
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 _STAYING = -1.0
 
@@ -63,7 +64,9 @@ def _open(clusters: Clusters, cluster: int, parent: int, size: float, height: fl
 
 @inline
 def _lose(clusters: Clusters, cluster: int, mass: float, height: float) -> None:
-    clusters.stabilities[cluster] += mass * (1 / height - 1 / load_one(clusters.births, cluster))
+    """Copies never part. They count as lasting to half the birth, or one heap would outweigh all clusters above it."""
+    birth = load_one(clusters.births, cluster)
+    clusters.stabilities[cluster] += mass * (1 / (birth / 2 if height == 0 and birth < np.inf else height) - 1 / birth)
     clusters.deaths[cluster] = height
     if height > 0:
         clusters.finest[cluster] = height
@@ -117,16 +120,16 @@ def condense_table(table: Floats, least: float, nodes: Nodes, clusters: Clusters
 
 
 @kernel
-def choose_by_mass(parents: Numbers, stabilities: Floats, below: Floats, chosen: NDArray[np.bool_]) -> None:
-    """Of the clusters allowed in `chosen`, keep those at least as stable as the best choice below. That starts as 0."""
+def choose_by_mass(parents: Numbers, stabilities: Floats, share: float, below: Floats, chosen: Flags) -> None:
+    """Of the clusters allowed in `chosen`, keep those with a share of the best stability below, which starts as 0."""
     for cluster in range(len(parents) - 1, -1, -1):
-        chosen[cluster] &= stabilities[cluster] >= below[cluster] * (1 - 1e-12)  # Sums that tie may round apart.
+        chosen[cluster] &= stabilities[cluster] >= below[cluster] * share
         if cluster:
-            below[parents[cluster]] += stabilities[cluster] if chosen[cluster] else below[cluster]
+            below[parents[cluster]] += max(stabilities[cluster], below[cluster]) if chosen[cluster] else below[cluster]
 
 
 @kernel
-def find_owners(parents: Numbers, yielding: NDArray[np.bool_], chosen: NDArray[np.bool_], owners: Numbers) -> None:
+def find_owners(parents: Numbers, yielding: Flags, chosen: Flags, owners: Numbers) -> None:
     """Let chosen clusters that are `yielding` pass the choice up. Then give each its highest chosen ancestor, or -1."""
     for cluster in range(len(parents) - 1, 0, -1):
         chosen[parents[cluster]] |= chosen[cluster] & yielding[cluster]

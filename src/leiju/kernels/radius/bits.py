@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from leiju.kernels.compiler import inline, kernel
 from leiju.kernels.distances import Distance
 from leiju.kernels.memory import load, load_one, scratch
-from leiju.kernels.radius.keys import sorts_first
+from leiju.kernels.radius.ties import sorts_first
 from leiju.kernels.tiles import DEPTH, WIDTH, fill_keys, key_between, pack_span
 from leiju.kernels.vectors import bit_count, bits, lowest_bit
 

@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.kernels.compiler import inline
-from leiju.kernels.distances import _step
+from leiju.kernels.distances import overridable
 from leiju.kernels.kdtree import LEAF
 from leiju.kernels.memory import aligned, load, load_one, store
-from leiju.kernels.radius.keys import sorts_first
+from leiju.kernels.radius.ties import sorts_first
 from leiju.kernels.tile_shape import WIDTH
 from leiju.kernels.union_find import find, join_shared
 from leiju.kernels.vectors import bits, lowest_bit, minimum, splat, where
@@ -44,23 +44,23 @@ class Lanes(NamedTuple):
         return cls(room[0], room[1], room[2].view(np.intp))
 
 
-@_step
+@overridable
 def open_lanes(question: Any, lanes: Lanes, numbers: Numbers) -> None:
     """Start on the queries with these numbers, which ascend."""
 
 
-@_step
+@overridable
 def wanted(question: Any, lanes: Lanes, numbers: Numbers, start: int, stop: int) -> int:
     """As bits, the lanes that may have a use for some references, of which the first starts a leaf."""
     return bits(load(lanes.limits, 0, WIDTH) >= 0.0)
 
 
-@_step
+@overridable
 def meet(question: Any, lanes: Lanes, tile: Floats, first: int, count: int) -> None:
     """Take in the keys to `count` references from `first` on."""
 
 
-@_step
+@overridable
 def close_lanes(question: Any, lanes: Lanes, numbers: Numbers, complete: bool) -> None:
     """Write the answers. The walk may have been cut short."""
 

@@ -1,4 +1,4 @@
-"""A radius as a key, and the order that settles ties between rows."""
+"""The order that settles ties between rows."""
 
 from typing import Any
 
@@ -7,25 +7,10 @@ from numba import types
 from numba.extending import overload
 from numpy.typing import NDArray
 
-from leiju.kernels.compiler import inline, kernel
-from leiju.kernels.distances import CALLED, Distance, finish
+from leiju.kernels.compiler import inline
+from leiju.kernels.distances import CALLED
 from leiju.kernels.sparse_tiles import SparseRows
 from leiju.kernels.vectors import lane, reinterpret, splat
-
-_INFINITY = 0x7FF0000000000000
-
-
-@kernel
-def key_limit(distance: Distance, radius: float) -> float:
-    """The greatest finite key whose distance is at most the radius. Floats that are not negative rank as their bits."""
-    low, high = 0, _INFINITY
-    while high - low > 1:
-        middle = low + (high - low) // 2
-        if lane(finish(distance, reinterpret(splat(middle, 1), np.float64)), 0) <= radius:
-            low = middle
-        else:
-            high = middle
-    return lane(reinterpret(splat(low, 1), np.float64), 0)
 
 
 @inline
