@@ -1,0 +1,1 @@
+"""The segments or the palette of a picture."""

@@ -1,0 +1,38 @@
+"""One score from the views, and the fence beyond which a row is flagged."""
+
+import numpy as np
+
+from leiju.features.steps import Vector
+from leiju.jobs.outliers.views import Survey
+
+_WEIGHTS = {"radius": 1.0, "density": 0.7, "far": 0.8, "local": 0.4, "cells": 0.3}
+_FALSE_ALARMS = 0.05
+"""How many rows would pass the fence if the scores tailed off exponentially."""
+
+
+def combined(views: dict[str, Vector]) -> Vector:
+    """Measure each view by its own spread. Squares let one view that is sure outvote others that see nothing."""
+    total = sum(_WEIGHTS[name] * (1 + _standardised(view)).clip(0) ** 2 for name, view in views.items())
+    return np.sqrt(total / sum(_WEIGHTS.values()))
+
+
+def _standardised(view: Vector) -> Vector:
+    middle, upper = np.quantile(view, [0.5, 0.85])
+    return (view - middle) / max(upper - middle, 0.03 * middle, 0.02)
+
+
+def fence(scores: Vector, survey: Survey) -> float:
+    """Return a score that no row would reach if the scores went on thinning out as they begin to."""
+    limit = _extrapolated(scores, 0.3, 0.1, len(scores))
+    if len(scores) >= 500:  # Enough rows to see whether the tail is heavier further out.
+        limit = max(limit, _extrapolated(scores[scores <= limit], 0.1, 0.02, len(scores)))
+    homes = survey.homes[survey.ordinary]
+    for home in np.unique(homes):  # A loose crowd scores high all over, and is no less a crowd for that.
+        middle, upper = np.quantile(scores[survey.ordinary][homes == home], [0.5, 0.8])
+        limit = max(limit, upper + 3 * (upper - middle))
+    return max(limit, 4.0)
+
+
+def _extrapolated(scores: Vector, inner: float, outer: float, rows: int) -> float:
+    near, far = np.quantile(scores, [1 - inner, 1 - outer])
+    return float(far + (far - near) / np.log(inner / outer) * np.log(outer * rows / _FALSE_ALARMS))

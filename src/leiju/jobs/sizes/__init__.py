@@ -1,0 +1,1 @@
+"""A size chart from body measurements."""
