@@ -45,6 +45,7 @@ def silhouette_outline(widths: NDArray[np.float64], labels: NDArray[Any]) -> Out
 def comparison_outline(candidates: Any, X: Any) -> Outline:
     """Return some rows on a plane, with their labels and scores under each candidate of a model or a mapping."""
     X = as_matrix(X)
+    panels: list[Outline]
     check_finite(X)
     if isinstance(candidates, AutoCluster) and hasattr(candidates, "candidates_"):
         if X.shape != (len(candidates.labels_), candidates.n_features_in_):

@@ -55,7 +55,7 @@ class Scatter(NamedTuple):
 
 def scatter_of(X: Any, labels: Labels, weights: Floats) -> Scatter:
     """The clusters of a checked matrix under encoded labels, in which -1 is no cluster."""
-    masses = np.bincount(labels + 1, weights)[1:]
+    masses = np.bincount(labels + 1, weights)[1:].astype(np.float64)
     if not masses.all() or not weights.all():
         labels = np.where((weights > 0) & (labels >= 0), np.r_[(masses > 0).cumsum(), 0][labels] - 1, -1)
         masses = masses[masses > 0]
@@ -90,7 +90,7 @@ def _sparse_scatter(X: Any, labels: Labels, weights: Floats, masses: Floats) -> 
     squares = np.bincount(owners, rows.data * (rows.data - 2 * at_entries), len(kept)) + (means**2).sum(axis=1)[labels]
     squares = squares.clip(0)
     radii = np.bincount(labels, weights * np.sqrt(squares)) / masses
-    return Scatter(masses, means, np.bincount(labels, weights * squares), radii)
+    return Scatter(masses, means, np.bincount(labels, weights * squares).astype(np.float64), radii)
 
 
 def _checked_scatter(X: Any, labels: Any, sample_weight: Any, noise: Any) -> Scatter:

@@ -63,7 +63,7 @@ def cluster_distances(
     _, firsts, codes = np.unique(codes[kept], return_index=True, return_inverse=True)
     names, pairs, weights = column_or_1d(labels)[kept[firsts]], space.take(kept).pairs(), weights[kept]
 
-    sizes, sums = np.bincount(codes, weights), np.zeros((len(names), len(names)))
+    sizes, sums = np.bincount(codes, weights).astype(np.float64), np.zeros((len(names), len(names)))
     step = max(_MEANS_AT_ONCE // len(names), 64)
     for start in range(0, len(kept), step):
         some = slice(start, start + step)

@@ -41,7 +41,7 @@ class AutoCluster(QuickChecksMixin, ClusterMixin, BaseEstimator):
         The columns of each one-hot category. By default, columns with two values are found and grouped. A split on a
         category counts only as far as the other columns bear it out. `[]` takes all columns for measurements.
     sample_size : int, default=4000
-        With more rows than this, choose on so many, and then fit all. The memory needed is 12 bytes times its square.
+        With more rows than this, choose on so many, and then fit all. Memory grows with its square.
     random_state : int, RandomState or None, default=None
 
     Attributes

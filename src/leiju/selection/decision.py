@@ -1,7 +1,8 @@
 """From the searches on a sample to one answer: groups if there are any, and otherwise slices."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,8 @@ _RUN_TOGETHER = 0.7
 """Hills whose valleys are shallower than this may be better drawn by a mixture."""
 
 
-class Wishes(NamedTuple):
+@dataclass(frozen=True)
+class Wishes:
     """The settings of `AutoCluster`, checked."""
 
     count: int | None

@@ -35,7 +35,7 @@ class Evidence(NamedTuple):
     sigmas: float
     """The significance of all the valleys together. One cloud seldom reaches 3."""
     supported: int
-    """How many borders run through a valley."""
+    """How many borders hold: they run through a significant valley, or part two hills."""
     borders: int
 
 

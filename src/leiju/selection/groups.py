@@ -17,7 +17,10 @@ _CLOSEST = 4
 
 
 class Groups:
-    """The groups of a terrain's points. A border is tested when it is first asked about."""
+    """The groups of a terrain's points. A border is tested when it is first asked about.
+
+    `by_density` merges across the densest crossings first, and not the most closely linked groups.
+    """
 
     def __init__(self, terrain: Terrain, labels: NDArray[np.integer], *, by_density: bool = False) -> None:
         self._terrain, self._labels = terrain, np.unique(labels, return_inverse=True)[1]

@@ -9,8 +9,8 @@ SENTENCES = {
     "noise_columns": "{columns} of the columns have no valley and go with no other, so they were left out.",
     "hidden": "The clusters show only along {directions} of the directions, so the others were left out.",
     "given": "The number of clusters, {k}, was given; only the method was chosen.",
-    "valleys": "{supported} of the {borders} borders between the {k} clusters run through a valley, where rows are "
-    "{depth:.0%} scarcer than in the clusters ({sigmas:.1f} sigmas).",
+    "valleys": "{supported} of the {borders} borders between the {k} clusters hold. Rows are {depth:.0%} scarcer there "
+    "than in the clusters ({sigmas:.1f} sigmas).",
     "merged": "The {pieces} pieces that {method} proposed were merged into {k}, wherever no valley parted them.",
     "overlap": "The {k} clusters overlap, but a mixture of Gaussians fits them better than one cloud does, "
     "even a skewed one (by {gain:.0f} in the BIC).",
@@ -24,7 +24,7 @@ SENTENCES = {
     "chosen": "It was chosen.",
     "same": "It found the same clusters.",
     "no_valley": "No valley parts its clusters.",
-    "unsupported": "Only {supported} of its {borders} borders run through a valley.",
+    "unsupported": "Only {supported} of its {borders} borders hold.",
     "coarser": "Its {k} clusters leave together some groups that a valley parts.",
     "weaker": "Its borders are less sure, or cut through more neighbours.",
     "outside_range": "Its {k} clusters are too few, many, uneven or blurred for the range that was asked for.",

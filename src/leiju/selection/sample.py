@@ -89,9 +89,8 @@ def draw_sample(
     numbers = _without_copies(X, numbers[np.lexsort(X[numbers].T[::-1])], generator)
     if fewest > 1 and len(np.unique(X[numbers], axis=0)) < fewest:  # The draw missed some rare or light rows.
         present = np.arange(len(X)) if weights is None else np.flatnonzero(weights)
-        numbers = np.r_[
-            numbers, np.setdiff1d(present[np.unique(X[present], axis=0, return_index=True)[1][:fewest]], numbers)
-        ]
+        different = present[np.unique(X[present], axis=0, return_index=True)[1][:fewest]]
+        numbers = np.r_[numbers, np.setdiff1d(different, numbers)]
     rows = X[numbers].astype(np.float64)
     centre = np.median(rows, axis=0)
     rows -= centre
@@ -107,13 +106,8 @@ def draw_sample(
     blocks = _find_categories(rows) if categories is None else [list(block) for block in categories]
     if len(blocks) == 1 and not np.ptp(np.delete(rows, blocks[0], axis=1), axis=0).any():
         # One category and nothing else: no column bears it out, so it stands for level ground.
-        return Sample(
-            numbers,
-            plain,
-            plain.then(np.eye(plain.matrix.shape[1], 1)),
-            np.linspace(0, 1, len(rows))[:, None],
-            np.zeros(1, bool),
-        )
+        level = np.linspace(0, 1, len(rows))[:, None]
+        return Sample(numbers, plain, plain.then(np.eye(plain.matrix.shape[1], 1)), level, np.zeros(1, bool))
     measured = np.ones(X.shape[1], bool)
     measured[[column for block in blocks for column in block]] = False
     for column in np.flatnonzero(measured):
@@ -137,7 +131,7 @@ def _draw(X: NDArray[Any], weights: Floats | None, size: int, generator: np.rand
     if weights is not None and not (np.array_equal(weights, weights.round()) and weights.sum() < 2**53):
         # Such weights are shares, not counts: an average row stands for itself.
         ends = np.cumsum(weights / weights.max())
-        count = min(size, np.count_nonzero(weights))
+        count = min(size, int(np.count_nonzero(weights)))
         return np.searchsorted(ends, (np.arange(count) + 0.5) * ends[-1] / count)
     total = len(X) if weights is None else int(weights.sum())
     places = np.arange(total) if total <= size else np.sort(generator.choice(total, size, replace=False))

@@ -1,7 +1,7 @@
 """The search on one view of a sample: merge each proposal until its borders hold, and prefer the finest left."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,16 +20,18 @@ _MARGINS = (-1.0, 0.0, 1.0)
 _AMPLE = 5.0
 """A border with so many sigmas to spare earns half of what any can."""
 _SAME, _RELATED = 0.99, 0.85
+"""The shares of the rows on which two partitions agree if they are one, and if they are drafts of one."""
 
 
-class Trial(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Trial:
     """A proposal after some merging, and its borders."""
 
     proposal: Proposal
     labels: Numbers
     borders: list[Border]
     cut: float
-    """How many edges between neighbours the borders cross."""
+    """As for `Terrain`."""
 
     @property
     def count(self) -> int:

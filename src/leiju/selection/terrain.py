@@ -16,7 +16,6 @@ Floats = NDArray[np.float64]
 Numbers = NDArray[np.intp]
 
 _NEIGHBOURS = 10
-_CLUMP = 2
 _SPACING = 4
 """Random points in a plane begin to hang together when each is joined to about this many others."""
 
@@ -37,13 +36,18 @@ class Terrain:
         order = radii.argsort(axis=1, kind="stable")
         self.neighbours, self.radii = np.take_along_axis(near, order, 1), np.take_along_axis(radii, order, 1)
         self.spacings = self.radii[:, min(_SPACING, count - 1)]
-        self.sparseness = self.radii.mean(axis=1)[self.neighbours].mean(axis=1)
         self.cores = self.radii[:, min(2, count - 1)].copy()
+        """As in HDBSCAN with `min_samples=3`. `tree` spans the points under the mutual reachability that they give."""
         self.tree = spanning_tree_of(Triangle.square(self.distances), self.cores)
         table = merge_table(self.tree)
-        joins = node_sizes(table)[table[:, :2].astype(np.intp)].min(axis=1) >= _CLUMP
+        joins = node_sizes(table)[table[:, :2].astype(np.intp)].min(axis=1) >= 2
         self._bridges = Edges(self.tree.ends[joins], self.tree.lengths[joins])
-        ends = np.vstack([np.c_[np.arange(size).repeat(count), near.ravel()], self.tree.ends])
+        self._link_up()
+
+    def _link_up(self) -> None:
+        """The graph joins each point to its neighbours, both ways. The tree's edges keep it in one piece."""
+        size, count = self.neighbours.shape
+        ends = np.vstack([np.c_[np.arange(size).repeat(count), self.neighbours.ravel()], self.tree.ends])
         ends = np.vstack([ends, ends[:, ::-1]])
         graph = sparse.csr_array((np.ones(len(ends)), tuple(ends.T)), (size, size))
         self._starts, self.heads = graph.indptr.astype(np.intp), graph.indices.astype(np.intp)
@@ -53,19 +57,19 @@ class Terrain:
         self._affinities = np.exp(-2 * np.minimum(self._lengths**2 / scales.clip(1e-300), 20))
         self._usual_length = float(np.median(self._lengths)) or float(self._lengths.mean()) or 1.0
 
-    def links(self, labels: Numbers) -> NDArray[np.intp]:
-        """How many edges of the graph join each two groups."""
+    def links(self, labels: Numbers) -> Floats:
+        """How closely the graph joins each two groups. An edge that is long for its place counts for less."""
         count = labels.max() + 1
-        links = np.bincount(
-            labels[self.tails] * count + labels[self.heads], self._affinities, minlength=count**2
-        ).reshape(count, count)
+        pairs = labels[self.tails] * count + labels[self.heads]
+        links = np.bincount(pairs, self._affinities, count**2).astype(np.float64).reshape(count, count)
         np.fill_diagonal(links, 0)
         return links
 
     def saddles(self, labels: Numbers) -> Floats:
         """For each two groups, how sparse the ground is at the densest crossing between them."""
         saddles = np.full((labels.max() + 1,) * 2, np.inf)
-        heights = np.maximum(self.sparseness[self.tails], self.sparseness[self.heads])
+        sparseness = self.radii.mean(axis=1)[self.neighbours].mean(axis=1)
+        heights = np.maximum(sparseness[self.tails], sparseness[self.heads])
         np.minimum.at(saddles, (labels[self.tails], labels[self.heads]), np.maximum(heights, self._lengths))
         return saddles
 
