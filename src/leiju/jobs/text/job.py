@@ -209,7 +209,7 @@ def _result(
     for number, members in filed.members.items():  # Parents come first.
         deepest[members] = number
         labels[members] = number if number < count else labels[members]
-    ranked = np.sort(np.pad(filed.scores, [(0, 0), (count < 2, 0)]), axis=1)
+    ranked = np.sort(filed.scores, axis=1)
     confidence = np.where(labels >= 0, (ranked[:, -1] - ranked[:, -2]).clip(0, 1), np.nan)
     findings = Findings(read.distinct, read.words, read.weights, filed)
     by_row, empty, lang = read.by_row(labels, -1), read.distinct.of_row < 0, settings.lang or model.lang

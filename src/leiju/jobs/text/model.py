@@ -81,5 +81,5 @@ def _restore(saved: Section, method: str, terms: int, width: int, level: int) ->
         topic.sorter = SORTERS[method].restore(saved.section("sorter"), topic.columns, terms, width)
         topic.children = [_restore(child, method, terms, width, level + 1) for child in saved.sections("children")]
         columns = {child.column for child in topic.children}
-        saved.require("children", columns and len(columns) == len(topic.children) and max(columns) < topic.columns)
+        saved.require("children", 1 < len(columns) == len(topic.children) and max(columns) < topic.columns)
     return topic

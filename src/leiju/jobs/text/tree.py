@@ -93,8 +93,10 @@ class Grower(NamedTuple):
             count, choices = branch.choose(_MOST_TOPICS)
         self.tell(Note("Finding the topics", "寻找主题"))
         trial = choices[0].best if choices else branch.trial(count) if branch.searched >= count else None
-        if not (waiting := self._split(root, branch, rows, count)):
-            raise InputError("The texts are too much alike to have topics.", "这些文本过于相似，无法归纳主题。")
+        if len(waiting := self._split(root, branch, rows, count)) < 2:
+            raise InputError(
+                "The texts are too few or too much alike to make two topics.", "文本太少或过于相似，分不出两个主题。"
+            )
         searched = branch.searched if branch.searched < branch.corpus.count else None
         del branch
         for _ in range(levels - 1):
