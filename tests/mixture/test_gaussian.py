@@ -249,3 +249,11 @@ def test_the_sums_of_blocks_add_up(crossed):
 @parametrize_with_checks([GaussianMixture(), GaussianMixture(covariance_type="diag")])
 def test_scikit_learns_estimator_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("kind", ["full", "tied", "diag"])
+@pytest.mark.parametrize("unit", [30, 1e9])
+def test_the_unit_of_one_column_does_not_hide_the_others(kind, unit):
+    labels = np.arange(900) % 3
+    X = np.random.default_rng(0).normal(8 * np.array([[0, 0], [1, 0], [0, 1]])[labels]) * [unit, 1]
+    assert adjusted_rand_score(GaussianMixture(3, covariance_type=kind, random_state=0).fit_predict(X), labels) == 1

@@ -32,6 +32,17 @@ from leiju.partitions.parts import Parts
 _FLOOR = 1e-6  # Of a column's squared spread.
 _LIGHTEST = 1e-20  # The lightest row is made to weigh 1, unless it has less than this share of the heaviest.
 
+# Programs filter and match these two, so they begin with scikit-learn's words.
+_NOT_CONVERGED = (
+    "Best performing initialization did not converge. Try different init parameters, or increase max_iter, tol, or "
+    "check for degenerate data."
+)
+_SINGULAR = (
+    "Fitting the mixture model failed because some components have ill-defined empirical covariance (for instance "
+    "caused by singleton or collapsed samples). Try to decrease the number of components, increase reg_covar, or scale "
+    'the input data. With reg_covar="auto" this cannot happen.'
+)
+
 
 class GaussianMixture(QuickChecksMixin, DensityMixin, BaseEstimator):
     """A mixture of Gaussians, fitted by EM: a drop-in for scikit-learn's that is faster and takes weights.
@@ -174,8 +185,7 @@ class GaussianMixture(QuickChecksMixin, DensityMixin, BaseEstimator):
         self.reg_covar_, self.n_iter_, self.converged_ = floor, len(best.bounds), best.converged
         self.lower_bound_, self.lower_bounds_ = best.bounds[-1] if best.bounds else -math.inf, best.bounds
         if self.max_iter and not best.converged:
-            message = "Best performing initialization did not converge. Raise max_iter or tol, or try another start."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warnings.warn(_NOT_CONVERGED, ConvergenceWarning, stacklevel=3)
         return self
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> NDArray[np.int64]:
@@ -193,7 +203,8 @@ class GaussianMixture(QuickChecksMixin, DensityMixin, BaseEstimator):
     def score_samples(self, X: Any) -> NDArray[np.floating]:
         """Each row's log density."""
         X = self._matrix(X)
-        return self._rate(X, "densities").astype(X.dtype, copy=False)
+        with np.errstate(over="ignore"):  # Beyond float32, a density is minus infinity.
+            return self._rate(X, "densities").astype(X.dtype, copy=False)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The weighted mean log density."""
@@ -282,7 +293,4 @@ def _explaining_failures(X: Any) -> Iterator[None]:
         with _explaining_bad_values(X):
             yield
     except SingularError:
-        raise ValueError(
-            "Fitting the mixture model failed because some components have ill-defined empirical covariance: their "
-            'rows are too few, or lie in a plane. Use reg_covar="auto" or a larger one, or fewer components.'
-        ) from None
+        raise ValueError(_SINGULAR) from None

@@ -16,12 +16,8 @@ _ROUNDING = 1e-15  # Values that differ by less than this share are the same.
 _SLICES_A_DEVIATION = 10  # The median slice of a normal column is a tenth of its standard deviation wide.
 
 
-def squared_spreads(X: Any, weights: Floats | None = None) -> Floats:
-    """About each column's variance if it is one cloud; but wild values and distances between groups hardly count.
-
-    The column is cut into slices of equal weight, and the median width of those that have any is taken. The rows
-    are read at even steps of the running weight, so a weight counts as that many copies.
-    """
+def even_sample(X: Any, weights: Floats | None) -> Floats:
+    """Rows at even steps of the running weight, so that a weight counts as that many copies."""
     if isinstance(X, Parts) and X.has_weights:
         rows = Wheel(X).at(_PLACES)
     elif weights is None:
@@ -29,7 +25,15 @@ def squared_spreads(X: Any, weights: Floats | None = None) -> Floats:
     else:
         running = weights.cumsum()
         rows = running.searchsorted(_PLACES * running[-1], side="right")
-    sample = (take_rows(X, rows) if isinstance(X, Parts) else X.take(rows, 0)).T.astype(np.float64, order="C")
+    return (take_rows(X, rows) if isinstance(X, Parts) else X.take(rows, 0)).astype(np.float64, copy=False)
+
+
+def squared_spreads(X: Any, weights: Floats | None = None) -> Floats:
+    """About each column's variance if it is one cloud; but wild values and distances between groups hardly count.
+
+    The column is cut into slices of equal weight, and the median width of those that have any is taken.
+    """
+    sample = even_sample(X, weights).T.copy()
     sample.sort()
     cuts = sample[:, _SAMPLE // _SLICES // 2 :: _SAMPLE // _SLICES]
     if not np.abs(cuts).max() < 1e150:

@@ -116,3 +116,11 @@ def test_a_symbol_that_the_sample_misses_is_still_learnt():
 def test_more_states_than_the_symbols_show_still_make_a_model(X):
     model = CategoricalHMM(3, random_state=0).fit(X)
     assert model.score(X) == pytest.approx(0, abs=0.1)
+
+
+def test_each_fit_counts_its_own_symbols_unless_their_number_is_given():
+    few, many = [[0], [1]] * 20, [[0], [4]] * 20
+    model = CategoricalHMM(2, random_state=0).fit(few)
+    assert (model.n_features, model.get_params()["n_features"], model.fit(many).n_features) == (2, None, 5)
+    with pytest.raises(ValueError, match="n_features is 2"):
+        CategoricalHMM(2, n_features=2).fit(many)

@@ -327,3 +327,23 @@ def test_a_state_that_comes_once_in_a_long_sequence_is_found(level):
     X, states[50_300:50_500] = X + 12 * states[:, None], 2
     X[50_300:50_500] = level + two_states(200)[0] % 1
     assert adjusted_rand_score(GaussianHMM(3, random_state=0).fit(X).predict(X), states) > 0.9999
+
+
+def test_a_column_that_drifts_does_not_hide_the_states():
+    rng = np.random.default_rng(0)
+    states = rng.integers(3, size=40).repeat(25)
+    X = np.c_[rng.normal(8 * np.eye(3)[states, :2]), np.arange(len(states))]
+    assert adjusted_rand_score(GaussianHMM(3, random_state=0).fit(X).predict(X), states) == 1
+
+
+def test_a_fitted_model_can_be_fitted_again_with_other_settings():
+    X = two_states()[0]
+    model = GaussianHMM(3, random_state=0).fit(X, len(X)).set_params(n_components=2, covariance_type="full")
+    np.testing.assert_array_equal(model.fit(X).covars_, GaussianHMM(2, "full", random_state=0).fit(X).covars_)
+    with pytest.raises(ValueError, match="missing"):
+        model.bic(X * np.nan)
+
+
+def test_the_monitor_can_be_read_before_a_fit():
+    monitor = GaussianHMM(n_iter=7).monitor_
+    assert (monitor.n_iter, monitor.iter, monitor.converged) == (7, 0, False)

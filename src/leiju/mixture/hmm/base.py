@@ -70,7 +70,15 @@ class HiddenMarkovModel(QuickChecksMixin, BaseEstimator, ABC):
     verbose: bool
     params: str
     init_params: str
-    monitor_: Any
+
+    @property
+    def monitor_(self) -> Any:
+        """How the last fit went. As in hmmlearn it is there before a fit, when a monitor of one's own may be set."""
+        return vars(self).get("_monitor") or Monitor(self.tol, self.n_iter, self.verbose, [], 0, False)
+
+    @monitor_.setter
+    def monitor_(self, monitor: Any) -> None:
+        self._monitor = monitor
 
     @abstractmethod
     def _observations(self, X: Any, lengths: Any, codes: str | None) -> Observations:
@@ -159,8 +167,8 @@ class HiddenMarkovModel(QuickChecksMixin, BaseEstimator, ABC):
         """A random sequence and its states. It begins in `currstate`, if that is given."""
         self._validate_params()
         model, k = self._model(), self.n_components
-        if n_samples < 1:
-            raise ValueError(f"n_samples must be 1 at least, but is {n_samples}.")
+        if not isinstance(n_samples, Integral) or n_samples < 1:
+            raise ValueError(f"n_samples must be 1 at least, and a whole number, but is {n_samples}.")
         if currstate is not None and currstate not in range(k):
             raise ValueError(f"currstate must be a state from 0 to {k - 1}, but is {currstate}.")
         random, given = as_random(self.random_state if random_state is None else random_state), currstate is not None
@@ -187,21 +195,25 @@ class HiddenMarkovModel(QuickChecksMixin, BaseEstimator, ABC):
     def bic(self, X: Any, lengths: Any = None) -> float:
         """The Bayesian information criterion: the lower, the better. Missing steps do not count as observations."""
         score, data = self.score(X, lengths), self._observations(X, lengths, None)
-        return -2 * score + self._free_values("".join(self._parts)) * math.log(len(data.observed(data.values)))
+        if not (observed := len(data.observed(data.values))):
+            raise ValueError("Every step of X is missing (NaN), so it has no BIC.")
+        return -2 * score + self._free_values("".join(self._parts)) * math.log(observed)
 
     def _parts_to_guess(self) -> str:
         for name in ("params", "init_params"):
             if unknown := set(getattr(self, name)) - set(self._parts):
                 raise ValueError(f"{name} takes the letters {''.join(self._parts)!r}, but has {min(unknown)!r}.")
         for code in self.init_params:
-            if hasattr(self, self._parts[code]) and not getattr(getattr(self, "monitor_", None), "iter", 0):
+            if self._is_set(code) and not self.monitor_.iter:
                 _log.warning("%s is set, but will be overwritten since init_params has %r.", self._parts[code], code)
-        return "".join(
-            code for code, name in self._parts.items() if code in self.init_params or not hasattr(self, name)
-        )
+        return "".join(code for code in self._parts if code in self.init_params or not self._is_set(code))
+
+    def _is_set(self, code: str) -> bool:
+        """`covars_` is a property, which cannot be read once `n_components` or `covariance_type` has changed."""
+        return self._parts[code] in vars(self) or f"_{self._parts[code]}" in vars(self)
 
     def _learn(self, learner: BaumWelch, model: Model) -> Model:
-        watcher: Any = getattr(self, "monitor_", None)
+        watcher = self.monitor_
         if hasattr(watcher, "report"):  # The caller's own, in hmmlearn's form.
             watcher._reset()
             run = climb(learner, model, self.n_iter, lambda _: watcher.converged, lambda _, at, __: watcher.report(at))
@@ -220,7 +232,7 @@ class HiddenMarkovModel(QuickChecksMixin, BaseEstimator, ABC):
         return chain
 
     def _model(self, codes: str = "") -> Model:
-        if absent := [name for code, name in self._parts.items() if code not in codes and not hasattr(self, name)]:
+        if absent := [name for code, name in self._parts.items() if code not in codes and not self._is_set(code)]:
             check_is_fitted(self, absent, msg=f"This %(name)s is not fitted: call fit, or set {' and '.join(absent)}.")
         return Model(self._chain(codes), self._emissions(codes))
 

@@ -29,7 +29,8 @@ class CategoricalHMM(HiddenMarkovModel):
     startprob_prior, transmat_prior, emissionprob_prior : float or array, default=1
         Dirichlet priors: each is one more than the count that it adds.
     n_features : int, optional
-        The number of symbols. If None, `fit` sets it from `emissionprob_` or the largest symbol.
+        The number of symbols. If None, each `fit` takes it from `emissionprob_` or the largest symbol. The attribute
+        then reads as that number, while `get_params` still gives None.
     params, init_params : str, default="ste"
         What `fit` learns, and what it first guesses: start, transitions, emissions.
     algorithm, random_state, n_iter, tol, verbose, implementation
@@ -82,7 +83,7 @@ class CategoricalHMM(HiddenMarkovModel):
         self.startprob_prior = startprob_prior
         self.transmat_prior = transmat_prior
         self.emissionprob_prior = emissionprob_prior
-        self.n_features: Any = n_features
+        self.n_features = n_features
         self.algorithm = algorithm
         self.random_state = random_state
         self.n_iter = n_iter
@@ -91,6 +92,20 @@ class CategoricalHMM(HiddenMarkovModel):
         self.params = params
         self.init_params = init_params
         self.implementation = implementation
+
+    @property
+    def n_features(self) -> Any:
+        """The parameter, or the number of symbols that the model has if it is None."""
+        given = vars(self)["n_features"]
+        return vars(self).get("_symbols") if given is None else given
+
+    @n_features.setter
+    def n_features(self, count: int | None) -> None:
+        self.__dict__["n_features"] = count
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters as they were set, so that a clone or another fit counts its own symbols."""
+        return super().get_params(deep) | {"n_features": vars(self)["n_features"]}
 
     def _observations(self, X: Any, lengths: Any, codes: str | None) -> Observations:
         values = _one_column(X)
@@ -102,11 +117,12 @@ class CategoricalHMM(HiddenMarkovModel):
             raise ValueError(
                 "Symbols should be integers, but X holds fractions or infinity. For numbers, use GaussianHMM."
             )
-        if self.n_features is None and codes is not None and "e" in codes:
+        open_ended = vars(self)["n_features"] is None
+        if open_ended and codes is not None and "e" in codes:
             if most >= _MOST_SYMBOLS:
                 raise ValueError(f"X holds the symbol {most}. Number the symbols from 0, or else give n_features.")
-            self.n_features = int(most) + 1
-        elif self.n_features is None:
+            self._symbols = int(most) + 1
+        elif open_ended and (codes is not None or self.n_features is None):
             self._emissions()
         if most >= self.n_features:
             raise ValueError(
@@ -119,8 +135,8 @@ class CategoricalHMM(HiddenMarkovModel):
         if "e" in codes:
             return np.empty(0)
         given = np.atleast_2d(self.emissionprob_)
-        emissions = as_probabilities(given, (self.n_components, self.n_features or given.shape[1]), "emissionprob_")
-        self.n_features = emissions.shape[1]
+        shape = self.n_components, vars(self)["n_features"] or given.shape[1]
+        emissions, self._symbols = as_probabilities(given, shape, "emissionprob_"), shape[1]
         return emissions
 
     def _emitter(self, data: Observations, whole: Any = None, *, learning: bool = False) -> SymbolEmitter:
@@ -145,9 +161,11 @@ def _one_column(X: Any) -> Any:
     values = np.ma.filled(X.astype(np.float64), np.nan) if np.ma.isMaskedArray(X) else np.asarray(X)
     if values.dtype.kind not in "iuf":
         try:
-            values = values.astype(np.float64)
+            values = values.astype(np.float64, casting="safe" if values.dtype.kind == "c" else "unsafe")
         except (TypeError, ValueError):
             raise ValueError("Symbols should be integers, or NaN where missing. Number them from 0 first.") from None
-    if not values.size or values.size != max(values.shape, default=0):
+    if not values.size:
+        raise ValueError("X has no rows. It must be one column with a symbol for each step.")
+    if values.size != max(values.shape, default=0):
         raise ValueError(f"X must be one column with a symbol for each step, but has the shape {values.shape}.")
     return values.ravel()

@@ -14,7 +14,7 @@ def as_lengths(lengths: Any, rows: int) -> Numbers:
     """The lengths of the sequences that have any steps."""
     if lengths is None:
         return np.array([rows], np.int64)
-    given = np.asarray(lengths)
+    given = np.atleast_1d(lengths)
     if given.ndim != 1 or given.dtype.kind not in "iuf" or (given < 0).any() or (given != np.floor(given)).any():
         raise ValueError("lengths must hold one whole number, not negative, for each sequence.")
     if given.sum() != rows:

@@ -20,6 +20,7 @@ from leiju.mixture.hmm.steps import Model, Observations
 from leiju.mixture.steps import MixtureSteps
 
 _WILD = 50  # In jumps from the mean: a value beyond should not claim a state of its own in every guess.
+_SMOOTH = 4  # A column that drifts has tiny jumps. If it so outweighs another, one guess weighs all columns alike.
 
 
 class Normals(NamedTuple):
@@ -103,6 +104,9 @@ class NormalEmitter:
     def labellings(self, features: Floats, random: np.random.RandomState) -> Iterator[Labels]:
         """States may differ in level, plainly or under noise; in unrest; or by when they come."""
         yield clusters(features, self.k, random)
+        deviations = features.std(0)
+        if deviations.max() > _SMOOTH * np.min(deviations, where=deviations > 0, initial=np.inf):
+            yield clusters(features / np.where(deviations, deviations, 1), self.k, random)
         levels = smoothed(np.clip(features, -_WILD, _WILD))
         yield clusters(levels, self.k, random)
         unrest = np.log(np.maximum(smoothed(np.abs(np.diff(features, axis=0, prepend=features[1:2]))), 1e-3))
