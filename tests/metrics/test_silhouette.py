@@ -134,3 +134,12 @@ def test_the_global_generator_is_left_alone():
 def test_misuse_names_its_cause(X, labels, settings, message):
     with pytest.raises(ValueError, match=message):
         silhouette_score(X, labels, **settings)
+
+
+def test_sparse_distances_may_leave_out_zeros_only():
+    X = np.array([[0.0], [0], [1], [10], [10], [12]])
+    distances = abs(X - X.T)
+    filled = silhouette_samples(sparse.csr_array(distances), HALVES, metric="precomputed")
+    np.testing.assert_allclose(filled, silhouette_samples(X, HALVES))
+    with pytest.raises(ValueError, match="needs every distance"):
+        silhouette_score(sparse.csr_array(distances * (distances < 10)), HALVES, metric="precomputed")

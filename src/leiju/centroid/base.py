@@ -56,6 +56,14 @@ class MeansModel(QuickChecksMixin, ClassNamePrefixFeaturesOutMixin, TransformerM
     _accept_sparse: AcceptSparse = "raw"
     _fits_partitions = True
 
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None, **options: Any) -> Any:
+        """Fit, and return `labels_`."""
+        return super().fit_predict(X, y, sample_weight=sample_weight, **options)
+
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None, **options: Any) -> Any:
+        """Fit, and return the distance from each row to each centre."""
+        return super().fit_transform(X, y, sample_weight=sample_weight, **options)
+
     def predict(self, X: Any) -> NDArray[np.int32]:
         """The number of the nearest centre for each row. On the training rows it equals `labels_`."""
         X = self._matrix(X, reset=False)

@@ -30,6 +30,13 @@ def _inverse(distances: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.where(distances == distances[:, :1], 1, distances[:, :1] / distances)
 
 
+def _rows_of(X: Any) -> Any:
+    """X, or the rows that it holds if it is one of scikit-learn's search trees or fitted neighbour searches."""
+    if not type(X).__module__.startswith("sklearn.neighbors"):
+        return X
+    return X._fit_X if hasattr(X, "_fit_X") else np.asarray(X.data)
+
+
 class KNeighborsClassifier(MetricClassifier):
     """Gives each row the class that most of its nearest training rows have. A drop-in for scikit-learn's.
 
@@ -118,7 +125,7 @@ class KNeighborsClassifier(MetricClassifier):
         weights act as repeated rows. A row of weight zero is nobody's neighbour.
         """
         self._validate_params()
-        self._gpu, X = choose_gpu(self.device, X), self._read_rows(on_host(X), reset=True)
+        self._gpu, X = choose_gpu(self.device, X), self._read_rows(on_host(_rows_of(X)), reset=True)
         self.effective_metric_, self.effective_metric_params_ = self._effective_metric()
         is_graph = self.metric == "precomputed" and sparse.issparse(X) and not self._gpu
         metric, params, sample_weight = self.effective_metric_, self.effective_metric_params_, on_host(sample_weight)
@@ -184,7 +191,10 @@ class KNeighborsClassifier(MetricClassifier):
             granted = (self.n_neighbors - (wanted.cumsum(axis=1) - wanted)).clip(0, wanted)
             votes = np.minimum(weights, 1) * granted * (1 if votes is None else votes)
         if votes is not None and not votes.any(axis=1).all():
-            raise ValueError(f"All the neighbours of row {votes.any(axis=1).argmin()} got a vote of zero.")
+            raise ValueError(  # In scikit-learn's words, which programs match.
+                "All neighbors of some sample is getting zero weights. Please modify 'weights' to avoid this case if "
+                f"you are using a user-defined function. The first is row {votes.any(axis=1).argmin()}."
+            )
         return numbers, read_only(np.empty((0, 0)) if votes is None else np.ascontiguousarray(votes))
 
     def _outputs(self) -> list[tuple[NDArray[Any], NDArray[np.intp]]]:

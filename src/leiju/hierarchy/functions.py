@@ -1,6 +1,7 @@
 """`linkage`, as in SciPy."""
 
 import math
+import warnings
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,12 @@ def read_source(y: Any, metric: Metric, params: dict[str, Any] | None = None) ->
 
         return as_condensed(pdist(y, metric))
     if metric not in ("precomputed", "gower") and y.shape[:1] == y.shape[1:] and not hasattr(y, "tocsr"):
-        refuse_distance_matrix(np.asarray(y, np.float64))
+        refuse_distance_matrix(square := np.asarray(y, np.float64))
+        if len(square) == 2 and square[0, 1] == square[1, 0] > 0 and not square.diagonal().any():
+            from scipy.cluster.hierarchy import ClusterWarning
+
+            message = "y is taken as two points, but looks suspiciously like an uncondensed distance matrix."
+            warnings.warn(message, ClusterWarning, stacklevel=3)
     return Space(y, metric, params).pairs()
 
 

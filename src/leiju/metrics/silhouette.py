@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.utils import column_or_1d
 
 from leiju.backends.devices import choose_gpu, like, on_host
@@ -37,7 +38,7 @@ def encode_labels(labels: Any, rows: int, noise: Any = None) -> Labels:
         codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
         numbers = np.array([codes[label] for label in labels], np.intp)
     elif labels.dtype.kind == "f" and not np.isfinite(labels).all():
-        raise ValueError("The labels contain NaN or infinity. Give those rows a label, and pass it as noise.")
+        raise ValueError("Input labels contains NaN or infinity. Give those rows a label, and pass it as noise.")
     else:
         numbers = distinct_labels(labels)[1]
     return numbers if noise is None else np.where(labels == noise, -1, numbers)
@@ -113,6 +114,27 @@ def _metric_params(kwds: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in kwds.items() if name not in ("n_jobs", "working_memory")}
 
 
+def _filled_in(distances: Any) -> NDArray[Any]:
+    """A sparse matrix of all distances, in which only zeros are left out. A graph of neighbours is refused.
+
+    Rows at distance zero are equal, so each must store the same columns as the first row that it stores none for.
+    """
+    stored = sparse.csr_array(distances != 0).sorted_indices()
+    counts, rows = np.diff(stored.indptr), stored.tocoo().row
+    unbroken = stored.indices == np.arange(stored.nnz) - stored.indptr[rows]
+    twins = np.bincount(rows[unbroken], minlength=len(counts)).clip(max=len(counts) - 1)
+    if (counts != counts[twins]).any() or (stored[twins] != stored).nnz:
+        raise ValueError(
+            "The silhouette needs every distance, but the sparse matrix leaves out some that are not zero."
+        )
+    return distances.toarray()
+
+
+def _space(X: Any, metric: Metric, kwds: dict[str, Any], sample_weight: Any) -> Space:
+    X = _filled_in(X) if metric == "precomputed" and sparse.issparse(X) else on_host(X)
+    return Space(X, metric, _metric_params(kwds), weights=on_host(sample_weight))
+
+
 def _in_parts(X: Any, device: Any) -> bool:
     """A mapped array is read as the array that it is."""
     return not isinstance(X, np.ndarray) and is_partitioned(X) and not choose_gpu(device, X)
@@ -173,7 +195,7 @@ def silhouette_samples(
         from leiju.metrics.partitioned import lazy_silhouettes
 
         return lazy_silhouettes(X, labels, sample_weight, noise, metric, _metric_params(kwds))[0]
-    gpu, space = choose_gpu(device, X), Space(on_host(X), metric, _metric_params(kwds), weights=on_host(sample_weight))
+    gpu, space = choose_gpu(device, X), _space(X, metric, kwds, sample_weight)
     widths = _one_labelling(space, *_checked(space, labels, sample_weight, noise), gpu)
     return like(X, widths) if gpu else widths
 
@@ -218,7 +240,7 @@ def silhouette_score(
             refuse_partitioned(f"The silhouette under {metric!r}", X)
         X, labels, sample_weight = sample_of(X, labels, sample_weight, sample_size, as_random(random_state))
         sample_size = None
-    gpu, space = choose_gpu(device, X), Space(on_host(X), metric, _metric_params(kwds), weights=on_host(sample_weight))
+    gpu, space = choose_gpu(device, X), _space(X, metric, kwds, sample_weight)
     labels, weights = _checked(space, labels, sample_weight, noise)
     if sample_size is not None:
         generator = as_random(random_state)

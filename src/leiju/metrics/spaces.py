@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import _safe_indexing
+from sklearn.utils._param_validation import InvalidParameterError
 
 from leiju.backends.pairs import Pairs, extent
 from leiju.inputs import as_matrix, as_weights, check_finite
@@ -145,7 +146,7 @@ class Space:
         elif self.metric == "precomputed":
             _check_parameters("precomputed", _numbers, params)
             if X.shape[0] != X.shape[1]:
-                raise ValueError(f"A precomputed distance matrix must be square, but its shape is {X.shape}.")
+                raise ValueError(f"Distance matrix should be square, got matrix of shape {X.shape}.")
             _refuse_lookalikes(X)
         else:
             _check_parameters(self.metric, ENCODINGS[self.metric], params)
@@ -159,7 +160,10 @@ class Space:
 
     def _read(self, X: Any) -> Any:
         if sparse.issparse(X) and not takes_sparse(self.metric):
-            raise TypeError(f"The metric {self.metric!r} needs dense rows. Sparse rows work with {_TAKE_SPARSE}.")
+            raise InvalidParameterError(  # scikit-learn raises a ValueError here and a TypeError there; this is both.
+                f"Metric {self.metric!r} not valid for sparse input. It needs dense rows; sparse rows work with "
+                f"{', '.join(_TAKE_SPARSE)}."
+            )
         X = as_matrix(checked_codes(X, self.metric), accept_sparse=True)
         return checked_distances(X) if self.metric == "precomputed" else X
 

@@ -232,7 +232,7 @@ EYE = np.eye(4)
         (lambda: KMedoids(2, init=[0, 4]).fit(EYE), "2 row numbers, from 0 to 3"),
         (lambda: KMedoids(2, init=EYE[:2]).fit(EYE), "2 row numbers"),
         (lambda: KMedoids(2, init=[0, 1]).fit(EYE, sample_weight=[1, 0, 1, 1]), "row 1, which has a weight of zero"),
-        (lambda: KMedoids(2, metric="precomputed").fit(EYE[:3]), "must be square"),
+        (lambda: KMedoids(2, metric="precomputed").fit(EYE[:3]), "should be square"),
         (lambda: KMedoids(2, metric="precomputed").fit(-EYE), "Negative values"),
         (lambda: KMedoids(2, metric="precomputed").fit(1 - EYE).predict(EYE[:, :2]), "expecting 4 features"),
         (lambda: KMedoids(1, metric="precomputed").fit((1 - EYE) * 1e308), "too large to add up"),
