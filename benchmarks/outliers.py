@@ -51,9 +51,8 @@ def main() -> None:
     for (family, kind), figures in results.items():
         ours, theirs, flagged = np.array(figures).T
         behind, worst = f"{np.sum(ours < theirs - 0.005)} of {len(ours)}", np.min(ours - theirs)
-        print(
-            f"| {family} | {kind} | {ours.mean():.4f} | {theirs.mean():.4f} | {behind} | {worst:+.3f} | {flagged.mean():.0%} |"
-        )
+        means = f"{ours.mean():.4f} | {theirs.mean():.4f}"
+        print(f"| {family} | {kind} | {means} | {behind} | {worst:+.3f} | {flagged.mean():.0%} |")
     for family, shares in alarms.items():
         print(
             f"Nothing planted, {family}: no flag in {np.sum(np.equal(shares, 0))} of {len(shares)} tables; "

@@ -72,7 +72,7 @@ def _few_colours(picture: Picture, shown: NDArray[np.intp] | None, k: int) -> By
         part = pixels[:, ::step] if shown is None else pixels[:, shown[::step]]
         if (found := Image.fromarray(part).getcolors(k)) is None:
             return None
-    return np.array(sorted(colour for _, colour in found), np.uint8)
+    return np.array(sorted(colour for _, colour in found or ()), np.uint8)
 
 
 def _spread(count: int, size: int, seed: int) -> NDArray[np.intp]:
@@ -105,7 +105,7 @@ def _means(points: Floats, weights: NDArray[np.float64], k: int, seed: int) -> F
     if len(distinct) <= k:
         return points[distinct]
     model = KMeans(k, n_init=3 if k <= 32 else 1, tol=1e-5, random_state=seed)
-    points, weights = points[distinct], np.bincount(firsts, weights)[distinct]
+    points, weights = points[distinct], np.bincount(firsts, weights)[distinct].astype(float)
     model.fit(points, sample_weight=weights)
     # Pictures are judged by the mean error as well as the squared one. Reweighting moves part of the way toward it.
     for _ in range(_REWEIGHTINGS):

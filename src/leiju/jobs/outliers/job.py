@@ -84,7 +84,7 @@ def find_outliers(table: Any, *, progress: Progress | None = None, **options: An
     # The last bits of a matrix product would otherwise depend on the number of threads.
     with threadpool_limits(1, "blas"), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         found = survey(columns, settings.seed)
-        raw = combined(found.views)
+        raw = combined(found)
         scores, order = np.zeros(len(cells.lines)), np.argsort(-raw, kind="stable")
         scores[kept] = raw / fence(raw, found)
         flagged = min(settings.top or int(np.sum(scores > 1)), len(kept))
@@ -188,7 +188,7 @@ def _headline(summary: dict[str, Any], top: int | None, reasons: list[str]) -> l
     rows, flagged, far = summary["rows"], summary["outliers"], summary["standing_out"]
     if top:
         first = Note(
-            f"Flagged the {count(flagged, 'most unusual row')} of {rows:,}, as asked; {far:,} would be flagged unasked.",
+            f"Flagged the {count(flagged, 'most unusual row')} of {rows:,}, as asked. Unasked it would be {far:,}.",
             f"已按要求标出 {rows:,} 行中最不寻常的 {flagged:,} 行；自动判断会标出 {far:,} 行。",
         )
     elif flagged:

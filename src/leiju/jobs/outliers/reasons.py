@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from leiju.columns import Column
 from leiju.features.steps import Vector
+from leiju.jobs.outliers.crowds import DAMPING
 from leiju.jobs.outliers.neighbours import Rows, mismatch
 from leiju.jobs.outliers.scales import Matrix
 from leiju.jobs.outliers.views import Survey, oddness
@@ -58,6 +59,7 @@ def _blame(survey: Survey, columns: Sequence[Column], rows: Rows) -> Matrix:
         own = survey.homes[rows] == home
         offsets = points.values[rows[own]] - crowd.centre
         blame[own] = np.add.reduceat(offsets @ crowd.precision * offsets, starts, axis=1).clip(0)
+    blame[:, points.preparation.categorical] **= DAMPING
     for j in range(len(columns)):
         blame[:, j] += 4 * oddness(points, columns, j, survey.ordinary, rows) ** 2
     return np.where(points.gaps[rows][:, starts], -1, blame)
@@ -100,10 +102,11 @@ class _Judge:
             rare = Note(f"only {own:,} of {total:,} rows", f"{total:,} 行中仅有 {own:,} 行")
             return self._reason(shown, [self.column.levels[0]], False, rare), True
         tally = np.bincount(peers.astype(np.intp), minlength=len(counts))
-        commonest, same = shorten(self.column.levels[tally.argmax()]), tally[int(value)]
-        usual = Note(f"so in {same} of {len(peers):,} similar rows", f"{len(peers):,} 个相似的行中有 {same} 行如此")
+        commonest, same = shorten(self.column.levels[int(tally.argmax())]), tally[int(value)]
+        usual = Note(f"as in {same} of {len(peers):,} similar rows", f"{len(peers):,} 个相似的行中有 {same} 行如此")
         if tally.argmax() != value:
-            usual = Note(f"{usual.en}, whose commonest is {commonest}", f"{usual.zh}，最常见的是 {commonest}")
+            most = f"{tally.max():,} of {len(peers):,}", f"{len(peers):,} 行中有 {tally.max():,} 行"
+            usual = Note(f"similar rows: {commonest} in {most[0]}", f"相似的 {most[1]}为 {commonest}")
         return self._reason(shown, [commonest], True, usual), same <= len(peers) / 8
 
     def _reason(self, shown: str, usual: list[str], among_similar: bool, remark: Note) -> Reason:

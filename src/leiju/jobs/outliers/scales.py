@@ -21,12 +21,20 @@ _LEVELS = np.linspace(0.04, 0.96, 47)
 _NORMAL = ndtri(_LEVELS)
 
 
+class Texture(NamedTuple):
+    """The spread below which each feature tells nothing, which are levels, and where among those each column starts."""
+
+    grain: Vector
+    coded: NDArray[np.bool_]
+    starts: NDArray[np.intp]
+
+
 class Points(NamedTuple):
-    """The rows as features, with 0 for each of the `gaps`. `grain` is the spread below which a feature tells nothing."""
+    """The rows as features, with 0 for each of the `gaps`."""
 
     values: Matrix
     gaps: NDArray[np.bool_]
-    grain: Vector
+    texture: Texture
     preparation: Preparation
 
 
@@ -47,13 +55,13 @@ def as_points(columns: Sequence[Column], sample: NDArray[np.intp]) -> Points:
         )
     check_size(len(columns[0].values), sum(widths))
     grain = [
-        _grain(step.encode(part.present)[:, 0]) if isinstance(step, NumberStep) else 0.25
+        _grain(step.encode(part.present)[:, 0]) if isinstance(step, NumberStep) else 0.12
         for step, part in zip(steps, parts, strict=True)
     ]
     gaps = np.column_stack([np.isnan(column.values) for column in columns]).repeat(widths, axis=1)
-    return Points(
-        preparation.encode([column.values for column in columns]), gaps, np.repeat(grain, widths), preparation
-    )
+    coded = preparation.categorical
+    texture = Texture(np.repeat(grain, widths), coded.repeat(widths), np.cumsum([0, *np.array(widths)[coded]])[:-1])
+    return Points(preparation.encode([column.values for column in columns]), gaps, texture, preparation)
 
 
 def _fit_number(column: Column) -> NumberStep:
@@ -87,7 +95,7 @@ def _bend(values: Vector) -> tuple[float, float | None]:
         return 0.0, None
     faults = [_crookedness(np.arcsinh((bulk - origin) / knee)) for origin, knee in options]
     origin, knee = options[np.argmin(faults)]
-    straighter = _crookedness(bulk) > max(3 * min(faults), 0.006 + 2 / len(values))
+    straighter = _crookedness(bulk) > max(3 * min(faults), 0.006 + 4 / len(values))
     # Groups of unequal size also make a column lopsided, but they leave thin stretches between them.
     slopes = np.diff(np.arcsinh((bulk[1::4] - origin) / knee)) / np.diff(_NORMAL[1::4])
     smooth = slopes.max() < np.median(slopes) * (1.3 + 12 / np.sqrt(len(values)) + 2 * _crookedness(bulk) ** 2)

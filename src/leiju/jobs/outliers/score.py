@@ -6,33 +6,35 @@ from leiju.features.steps import Vector
 from leiju.jobs.outliers.views import Survey
 
 _WEIGHTS = {"radius": 1.0, "density": 0.7, "far": 0.8, "local": 0.4, "cells": 0.3}
-_FALSE_ALARMS = 0.05
-"""How many rows would pass the fence if the scores tailed off exponentially."""
+_LOWEST_FENCE = 4.0
+_FALSE_ALARMS, _FALSE_SHARE = 0.05, 2e-5
+"""How many rows, or what share of a large table, would pass the fence if the scores tailed off exponentially."""
 
 
-def combined(views: dict[str, Vector]) -> Vector:
+def combined(survey: Survey) -> Vector:
     """Measure each view by its own spread. Squares let one view that is sure outvote others that see nothing."""
-    total = sum(_WEIGHTS[name] * (1 + _standardised(view)).clip(0) ** 2 for name, view in views.items())
+    total = np.zeros(len(survey.homes))
+    for name, view in survey.views.items():
+        middle, upper = np.quantile(view, [0.5, 0.85])
+        # Among copies the local ratio is exactly 1, and any row without copies would look extreme.
+        spread = max(upper - middle, 0.03 * middle, 0.02, 3 * survey.copies * (name == "local"))
+        total += _WEIGHTS[name] * (1 + (view - middle) / spread).clip(0) ** 2
     return np.sqrt(total / sum(_WEIGHTS.values()))
-
-
-def _standardised(view: Vector) -> Vector:
-    middle, upper = np.quantile(view, [0.5, 0.85])
-    return (view - middle) / max(upper - middle, 0.03 * middle, 0.02)
 
 
 def fence(scores: Vector, survey: Survey) -> float:
     """Return a score that no row would reach if the scores went on thinning out as they begin to."""
     limit = _extrapolated(scores, 0.3, 0.1, len(scores))
     if len(scores) >= 500:  # Enough rows to see whether the tail is heavier further out.
-        limit = max(limit, _extrapolated(scores[scores <= limit], 0.1, 0.02, len(scores)))
+        further = _extrapolated(scores[scores <= limit], 0.1, 0.02, len(scores))
+        limit = min(max(limit, further), 1.3 * limit)  # Or many outliers would pass for a heavy tail.
     homes = survey.homes[survey.ordinary]
     for home in np.unique(homes):  # A loose crowd scores high all over, and is no less a crowd for that.
         middle, upper = np.quantile(scores[survey.ordinary][homes == home], [0.5, 0.8])
         limit = max(limit, upper + 3 * (upper - middle))
-    return max(limit, 4.0)
+    return max(limit, _LOWEST_FENCE) * (1 + 8 / len(scores))  # Few rows give unsure quantiles.
 
 
 def _extrapolated(scores: Vector, inner: float, outer: float, rows: int) -> float:
     near, far = np.quantile(scores, [1 - inner, 1 - outer])
-    return float(far + (far - near) / np.log(inner / outer) * np.log(outer * rows / _FALSE_ALARMS))
+    return float(far + (far - near) / np.log(inner / outer) * np.log(outer / max(_FALSE_ALARMS / rows, _FALSE_SHARE)))

@@ -16,7 +16,7 @@ from leiju.kernels.threads import parallel_map
 SAMPLE = 4096
 """The most rows with which each row is compared."""
 
-_FEW = 400
+_FEW, _LARGE = 400, 100_000
 _DONORS = 512
 _BLOCK_CELLS = 2**17
 
@@ -30,6 +30,8 @@ class Survey(NamedTuple):
     sample: Rows
     ordinary: Rows
     views: dict[str, Vector]
+    copies: float
+    """The share of rows whose nearest neighbours all equal them."""
 
 
 def survey(columns: Sequence[Column], seed: int) -> Survey:
@@ -41,11 +43,13 @@ def survey(columns: Sequence[Column], seed: int) -> Survey:
     if points.gaps.any():
         _borrow(points, sample)
     usual = _is_ordinary(values[sample])
-    crowds, usual = fit_crowds(values[sample].astype(float), usual, points.grain, seed)
+    crowds, usual = fit_crowds(values[sample].astype(float), usual, points.texture, seed)
     homes, squares = _settle(points, crowds, sample)
     costs = np.array([crowd.cost for crowd in crowds])
-    near, around = isolation(values, sample, int(np.clip(len(sample) // 10, 2, 10)))
-    floor = 0.3 * np.median(near) + 0.05 * np.linalg.norm(points.grain)
+    references = sample[: SAMPLE // 4] if len(values) > _LARGE else sample
+    near, around = isolation(values, references, int(np.clip(len(sample) // 10, 2, 5 if len(values) > _LARGE else 10)))
+    copies = float(np.mean(near < 1e-3))
+    floor = 0.3 * np.median(near) + (0.05 + copies) * np.linalg.norm(points.texture.grain)
     views = {
         "far": _far(values, sample, 0.06),
         "local": (near + floor) / (around + floor),
@@ -57,7 +61,7 @@ def survey(columns: Sequence[Column], seed: int) -> Survey:
         own = views[name][sample[usual]]
         levels = [np.median(own[at]) if (at := homes[sample[usual]] == i).any() else 0 for i in range(len(crowds))]
         views[name] -= (levels - np.quantile(own, 0.8)).clip(0)[homes]
-    return Survey(points, crowds, homes, sample, sample[usual], views)
+    return Survey(points, crowds, homes, sample, sample[usual], views, copies)
 
 
 def oddness(

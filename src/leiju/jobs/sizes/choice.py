@@ -27,7 +27,8 @@ def choose(charts: Iterator[Chart], distinct: int, options: SizeOptions) -> Choi
     """Draw on as many charts as the options need. There can be no more sizes than `distinct` people."""
     if options.k and options.k > distinct:
         raise InputError(
-            f"-k is {options.k}, but the people have only {distinct:,} different sets of measurements, to the nearest step.",
+            f"-k is {options.k}, but the people have only {distinct:,} different sets of measurements, "
+            "to the nearest step.",
             f"-k 为 {options.k}，但按步长取整后只有 {distinct:,} 组不同的测量值。",
         )
     charts = islice(charts, min(distinct, MOST_SIZES if options.k or options.target else _MOST_UNASKED))

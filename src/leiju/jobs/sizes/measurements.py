@@ -72,7 +72,8 @@ def read_measurements(table: Table, options: SizeOptions) -> Measurements:
             Note(
                 f"Set aside {count(number, 'value')} that may be in another unit or no measurement, such as {value} "
                 f'for "{names[j]}" in row {line} (--keep-odd).',
-                f'有 {number:,} 个数值疑似单位有误或并非测量值，已按缺失处理，例如第 {line} 行 "{names[j]}" 的 {value}（--keep-odd）。',
+                f"有 {number:,} 个数值疑似单位有误或并非测量值，已按缺失处理，"
+                f'例如第 {line} 行 "{names[j]}" 的 {value}（--keep-odd）。',
             )
         )
     return Measurements(columns, units, people, odd, tolerances, steps, warnings)
