@@ -2,7 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
-from naive import topics as naive
+from naive import lda as naive
 from scipy import sparse
 from sklearn.decomposition import LatentDirichletAllocation as Peer
 from sklearn.metrics import adjusted_rand_score
@@ -30,6 +30,13 @@ def test_topics_mixes_and_score_follow_the_definition(k, batch):
     mixes = [naive.infer(counts, topics, 0.3, np.ones(k))[0] for counts in X]
     np.testing.assert_allclose(model.transform(X, normalize=False), mixes, rtol=1e-7)
     assert model.score(X) == pytest.approx(naive.bound(X, topics, priors), rel=1e-9)
+
+
+def test_tallying_a_few_documents_at_a_time_changes_no_byte(monkeypatch):
+    X, weights = corpus()[0], np.arange(1.0, 31)
+    expected = LDA(3, random_state=0).fit(X, sample_weight=weights).components_
+    monkeypatch.setattr("leiju.mixture.lda.inference._SHARES_A_CALL", 1000)
+    np.testing.assert_array_equal(LDA(3, random_state=0).fit(X, sample_weight=weights).components_, expected)
 
 
 @pytest.mark.parametrize("decay", [0, 0.01, 1])

@@ -17,6 +17,7 @@ Floats = NDArray[np.float64]
 Starts = Callable[[tuple[int, int]], Floats]
 
 _USUAL_STEPS = 30
+_SHARES_A_CALL = 10**8  # Between calls, Python can act on Ctrl-C.
 _FAINTEST = 1e-50  # The scale at which the tallies are written out afresh.
 
 
@@ -87,9 +88,11 @@ class Topics:
             self.totals, self.scale = self.totals * self.scale, 1.0
         weights, width = batch.weights * (pace * copies / self.scale), len(self.totals)
         tasks = spans(width, len(beliefs.masses), padded(-(-width // thread_count()), CHUNK))
-        run_spans(
-            share_out, tasks, batch.documents, weights, beliefs, affinities, batch.words, self.tallies, self.totals
-        )
+        step = max(len(weights) * _SHARES_A_CALL // (width * len(beliefs.masses) + 1), 1)
+        for first in range(0, len(weights), step):
+            documents = batch.documents._replace(starts=batch.documents.starts[first:])
+            some = weights[first : first + step], beliefs._replace(leanings=beliefs.leanings[first:])
+            run_spans(share_out, tasks, documents, *some, affinities, batch.words, self.tallies, self.totals)
 
 
 def infer(batch: Batch, affinities: Floats, rule: Rule, starts: Starts = np.ones) -> Beliefs:
