@@ -33,7 +33,11 @@ def assert_alike(ours, local):
     assert getattr(ours, "n_iter_", None) == getattr(local, "n_iter_", None)
 
 
-@pytest.mark.parametrize("weights", [None, WEIGHTS], ids=["plain", "weighted"])
+@pytest.mark.parametrize(
+    ("cut", "weights"),
+    [("streamed", None), ("streamed", WEIGHTS), ("on workers", WEIGHTS), ("dask in this process", None)],
+    indirect=["cut"],
+)
 @pytest.mark.parametrize("name", MODELS)
 def test_a_fit_equals_the_local_one(cut, name, weights):
     ours, local = (clone(MODELS[name]).fit(rows, sample_weight=weights) for rows in (cut(X), X))

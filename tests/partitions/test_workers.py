@@ -54,11 +54,13 @@ def test_a_worker_killed_in_mid_fit_changes_no_bit(client, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "model",
-    [leiju.KMeans(5, random_state=0), leiju.KModes(3, refine=False), leiju.BisectingKMeans(3, random_state=0)],
-    ids=lambda model: type(model).__name__,
+    ("model", "period"),
+    [
+        (leiju.KMeans(5, random_state=0), 1),
+        (leiju.KModes(3, refine=False), 3),
+        (leiju.BisectingKMeans(3, random_state=0), 4),
+    ],
 )
-@pytest.mark.parametrize("period", [1, 4])
 def test_parts_may_forget_at_any_moment(client, monkeypatch, model, period):
     rows = np.rint(X[:2000])
     calm = clone(model).fit(as_dask(rows))

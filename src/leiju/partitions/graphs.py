@@ -52,8 +52,12 @@ def cut_like(values: Any, sizes: Sequence[int]) -> list[Any]:
     )
 
 
-def _apply(block: Any, function: Callable[[Any], NDArray[Any]], example: NDArray[Any]) -> NDArray[Any]:
-    return np.asarray(function(block), example.dtype) if block.shape[0] else example[:0]
+def _apply(number: int, block: Any, function: Callable[[Any], NDArray[Any]], example: NDArray[Any]) -> NDArray[Any]:
+    try:
+        return np.asarray(function(block), example.dtype) if block.shape[0] else example[:0]
+    except ValueError as error:
+        error.add_note(f"Rows are counted here from the start of partition {number}.")
+        raise
 
 
 class Graph(Source):
@@ -89,6 +93,10 @@ class Graph(Source):
             return deal_out(self, prepare, client)
         return BlockParts(self, self.counted(), lambda number: self.blocks[number].compute(), prepare, DEFAULT_MEMORY)
 
-    def rowwise(self, function: Callable[[Any], NDArray[Any]], example: NDArray[Any]) -> Any:
+    def mapped(self, function: Callable[[Any], NDArray[Any]], example: NDArray[Any]) -> list[Any]:
+        """Each block's delayed result. An empty block gives no rows, without a call."""
         shared, apply = opaque(function), dask.delayed(_apply)
-        return as_array([apply(block, shared, example) for block in self.blocks], self.sizes, example)
+        return [apply(number, block, shared, example) for number, block in enumerate(self.blocks)]
+
+    def rowwise(self, function: Callable[[Any], NDArray[Any]], example: NDArray[Any]) -> Any:
+        return as_array(self.mapped(function, example), self.sizes, example)

@@ -51,6 +51,7 @@ def reading(file: Path, threads: int = 1) -> Iterator[tuple[duckdb.DuckDBPyConne
     try:
         with duckdb.connect(config=_OFFLINE | {"threads": threads}) as db:
             db.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
+            db.execute("SET disable_parquet_prefetching = true")  # Or every read would load a whole row group.
             yield db, [glob.escape(str(file))]
     except duckdb.Error as error:
         raise ValueError(f'Cannot read "{file.name}" as Parquet: {str(error).splitlines()[0]}') from None

@@ -1,6 +1,7 @@
 """What dense and sparse rows alike do with centres on the host."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,19 @@ def unit_rows(rows: Floats, fallback: Floats) -> Floats:
     if not scales.all():
         units[scales == 0] = fallback[scales == 0]
     return units
+
+
+class HostCentres:
+    """`place` and `fetch` for rows whose centres are NumPy arrays."""
+
+    spherical: bool
+
+    def place(self, centres: NDArray[Any]) -> Floats:
+        centres = np.array(centres, np.float64, order="C")
+        return unit_rows(centres, centres) if self.spherical else centres
+
+    def fetch(self, centres: Floats) -> Floats:
+        return centres.copy()
 
 
 def refilled(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from leiju.backends.interface import Census, Floats, Tally
 from leiju.backends.local.bounds import Bounds
 from leiju.backends.local.cells import Cells, suits_cells
-from leiju.backends.local.centres import refilled, unit_rows
+from leiju.backends.local.centres import HostCentres, refilled, unit_rows
 from leiju.backends.local.lattice import Lattice
 from leiju.backends.local.ledger import Ledger, Sweeper
 from leiju.backends.local.nearest import find_nearest
@@ -21,7 +21,7 @@ from leiju.kernels.threads import parallel_map, run_spans, spans
 _NOTHING = read_only(np.empty(0))
 
 
-class DenseRows:
+class DenseRows(HostCentres):
     """Implements `leiju.backends.interface.Rows` for a C-ordered float32 or float64 array.
 
     `copied` says that it is a copy of the input, which leaves less memory for the rest. Rows that are not `lasting`
@@ -55,13 +55,6 @@ class DenseRows:
 
     def seeder(self, first: Floats) -> DenseSeeder:
         return DenseSeeder(self.points, first, self.lattice)
-
-    def place(self, centres: NDArray[Any]) -> Floats:
-        centres = np.array(centres, np.float64, order="C")
-        return unit_rows(centres, centres) if self.spherical else centres
-
-    def fetch(self, centres: Floats) -> Floats:
-        return centres.copy()
 
     def assign(self, centres: Floats) -> Tally:
         if not len(self.centres):

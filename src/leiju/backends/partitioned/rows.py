@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leiju.backends.interface import Census, Floats, Tally
-from leiju.backends.local.centres import refilled, unit_rows
+from leiju.backends.local.centres import HostCentres, refilled, unit_rows
 from leiju.backends.local.dense import DenseRows
 from leiju.backends.partitioned.draws import Masses, Numbers, Wheel
 from leiju.backends.partitioned.matrix import take_rows, take_weights, with_weights
@@ -87,7 +87,7 @@ def _take(part: Part, numbers: Numbers, spherical: bool) -> Floats:
     return DenseRows(part.X[numbers], None, spherical).take(np.arange(len(numbers)))
 
 
-class PartitionedRows:
+class PartitionedRows(HostCentres):
     """Implements `leiju.backends.interface.Rows`. Labels are `Rowwise`, and nothing with a value a row is gathered."""
 
     def __init__(self, parts: Parts, spherical: bool = False) -> None:
@@ -119,13 +119,6 @@ class PartitionedRows:
 
     def seeder(self, first: Floats) -> PartitionedSeeder:
         return PartitionedSeeder(self, first)
-
-    def place(self, centres: NDArray[Any]) -> Floats:
-        centres = np.array(centres, np.float64, order="C")
-        return unit_rows(centres, centres) if self.spherical else centres
-
-    def fetch(self, centres: Floats) -> Floats:
-        return centres.copy()
 
     def assign(self, centres: Floats) -> Tally:
         self.count = count = self.journal.advance(pooled, centres)

@@ -23,8 +23,7 @@ _LABELS = np.zeros(1, np.intp)
 
 
 def _blocks(source: Graph) -> list[Any]:
-    example = checked_example(source)
-    return [delayed(tasks.read)(block, example) for block in source.blocks]
+    return source.mapped(tasks.checked, checked_example(source))
 
 
 def _to_regions(blocks: list[Any], weights: list[Any] | None, ruler: Ruler, regions: Regions, halo: bool) -> list[Any]:

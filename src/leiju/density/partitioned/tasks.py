@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from leiju.backends.radius.dispatch import open_neighbourhoods
+from leiju.backends.resolution import check_resolution
 from leiju.density.cores import Hubs, HubSearch, find_clusters
 from leiju.density.partitioned.regions import Numbers, Regions, Ruler, halo_of
 from leiju.inputs import as_matrix, check_finite
@@ -16,10 +17,7 @@ from leiju.partitions.shuffle import Parcel, select
 _PLACE_BITS = 36
 
 
-def read(block: Any, example: NDArray[Any]) -> NDArray[Any]:
-    """A block as checked rows like those of `example`."""
-    if not block.shape[0]:
-        return example[:0]
+def checked(block: Any) -> NDArray[Any]:
     check_finite(X := as_matrix(block))
     return X
 
@@ -64,7 +62,9 @@ def cluster_region(region: int, parcel: Parcel, ruler: Ruler, regions: Regions, 
     depths, owned = np.empty(0), core
     if len(X):
         depths, owned = regions.depths(region, ruler.places(X))
-        rows = _Trusted(open_neighbourhoods(ruler.space(X).pairs(), ruler.eps), depths >= -ruler.reach)
+        pairs = ruler.space(X).pairs()
+        check_resolution(X, pairs.distance, ruler.eps, "eps")
+        rows = _Trusted(open_neighbourhoods(pairs, ruler.eps), depths >= -ruler.reach)
         labels, core, hubs, _ = find_clusters(rows, min_samples, parcel.get("weights"))
     numbers, shared = np.flatnonzero(hubs), np.flatnonzero(hubs & (depths <= ruler.reach))
     firsts = names[numbers[np.diff(np.maximum.accumulate(labels[numbers]), prepend=-1) > 0]]
