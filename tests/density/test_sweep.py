@@ -98,8 +98,8 @@ def test_the_radius_follows_the_unit_and_weights_but_not_the_order():
 
 @pytest.mark.parametrize(("X", "count"), [(np.ones((9, 2)), 1), (np.repeat([[0], [1], [9]], 8, axis=0), 3)])
 def test_heaps_of_copies_are_clusters(X, count):
-    sweep = eps_sweep(X)
-    assert sweep.at(sweep.suggested) == (count, 0)
+    for sweep in eps_sweep(X), eps_sweep(sparse.csr_array(X)), eps_sweep(cdist(X, X), metric="precomputed"):
+        assert sweep.at(sweep.suggested) == (count, 0)
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])

@@ -136,7 +136,8 @@ def best_radius(tree: Reachability, min_samples: float) -> float:
     radii = radii[(radii > 0) & (radii < np.inf)]
     if not ((merges > 0) & (merges < np.inf)).any():
         return float(radii.max(initial=0))
-    if len(weights) < _FEWEST_POINTS and 2 * weights[tree.cores == 0].sum() > weights.sum() > len(weights):
+    distinct = len(weights) - np.count_nonzero(merges == 0)  # Not every form of rows has had its copies merged.
+    if distinct < _FEWEST_POINTS and 2 * weights[tree.cores == 0].sum() > weights.sum() > distinct:
         return float(radii[0] / 2)  # Too few distinct rows to have spacings: each heap of copies is a cluster.
     condensed = condense(tree, max(min_samples, 3, math.sqrt(weights.sum()) / 4))
     heights, gains, groups = _recovered(condensed, _spacings(tree))
