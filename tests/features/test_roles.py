@@ -71,7 +71,7 @@ def test_a_doubt_matters_only_for_a_column_in_use():
 def test_mistaken_choices_are_explained():
     with pytest.raises(InputError, match='Did you mean "amount"'):
         role("x", AMOUNTS, columns="amuont")
-    with pytest.raises(InputError, match=r"No column can be clustered on.\n  amount: Left out by --ignore"):
+    with pytest.raises(InputError, match=r"No column can be used.\n  amount: Left out by --ignore"):
         role("x", [1] * N, ignore="amount")
 
 

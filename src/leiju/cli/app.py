@@ -1,5 +1,7 @@
 """The list of commands. Each has a file of its own."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -37,6 +39,10 @@ app.command(compile_ahead, name="compile")
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit code."""
+    if arguments is None:
+        # The process is ours. Searching the libraries' objects for cycles would take a good part of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         return app(sys.argv[1:] if arguments is None else arguments, exit_on_error=False, print_error=False) or 0
     except CycloptsError as error:
