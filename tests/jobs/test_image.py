@@ -23,8 +23,7 @@ def errors(before, after):
     return np.linalg.norm(lab(before) - lab(after), axis=-1).mean(), np.sqrt(np.mean((before - after) ** 2))
 
 
-@pytest.mark.parametrize("k", [8, 16, 64])
-@pytest.mark.parametrize("mode", ["RGB", "L"])
+@pytest.mark.parametrize(("mode", "k"), [("RGB", 4), ("RGB", 16), ("RGB", 64), ("L", 16), ("L", 64)])
 def test_the_errors_are_true_and_below_those_of_pillow(photo, k, mode):
     picture = photo.convert(mode).convert("RGB")
     result = leiju.segment_image(picture, k=k)

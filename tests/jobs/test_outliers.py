@@ -40,6 +40,7 @@ def test_planted_rows_rank_as_well_as_in_an_isolation_forest(kind, width):
 
 CLEAN = {
     "normal": lambda random: random.normal(size=(3000, 5)),
+    "one column": lambda random: random.normal(size=(5000, 1)),
     "few rows": lambda random: random.normal(size=(25, 3)),
     "more columns than rows": lambda random: random.normal(size=(60, 100)),
     "uniform": lambda random: random.random((1000, 2)),
@@ -63,7 +64,7 @@ def test_the_flag_is_quiet_on_clean_tables(name):
 def test_each_odd_order_is_ranked_high_with_its_reason(tmp_path):
     result = leiju.find_outliers(ORDERS)
     assert set(np.flatnonzero(result.outliers)) == {57, 140, 263, 388}
-    assert result.ranks[512] <= 10
+    assert result.ranks[512] == 5
     assert result.reasons[57].startswith("total is 16,240 (usually ")
     assert result.reasons[388].startswith("total is 41.5 (similar rows: ")
     assert result.reasons[512].startswith("product is tea (") and "table" in result.reasons[512]

@@ -1,5 +1,7 @@
 """The figures of the search for outliers."""
 
+import math
+
 from leiju.notes import Note
 from leiju.plot.figures import Spec, Summary, colour, layout, on_axis, plain
 
@@ -34,7 +36,7 @@ def ranking(summary: Summary) -> Spec:
     x = {"title": {"text": Note("Rank", "排名").say(lang)}, "type": "log", "dtick": 1, "fixedrange": True}
     y: Spec = {"title": {"text": Note("Score", "异常得分").say(lang), "standoff": 8}, "fixedrange": True}
     if drawn["scores"][0] > 10:
-        y |= {"type": "log", "dtick": 1, "autorangeoptions": {"clipmin": -1}}
+        y |= {"type": "log", "dtick": 1, "range": [-1, 1.1 * math.log10(drawn["scores"][0])]}
     traces = [line | {"line": {"color": _FLAGGED, "dash": "dot", "width": 1}}]
     return {"data": [*traces, _dots(summary, drawn["ranks"], drawn["scores"])], "layout": layout(340, x, y)}
 

@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from leiju.backends.local.nearest import find_nearest
-from leiju.centroid.kmeans import KMeans
 from leiju.files.pictures import Bytes, Picture
+from leiju.jobs.image.means import colour_means
 from leiju.jobs.image.options import MOST_COLOURS, ImageOptions
 from leiju.kernels.colours import COLOUR_COLUMNS, RGB_WEIGHT, TABLE, Floats, add_errors, write_points
-from leiju.kernels.copies import first_copies
 from leiju.kernels.memory import read_only
 from leiju.kernels.points import Points
 from leiju.kernels.threads import parallel_map
@@ -24,7 +23,6 @@ CLEAR = 255
 
 _COLOURS, _BANDWIDTH = 16, 12
 _BLOCK = 2**16
-_REWEIGHTINGS = 5
 _LEAST_PEAK = 0.001
 _NEARBY = np.array(sorted(product((-1, 0, 1), repeat=3), key=np.linalg.norm))  # type: ignore[arg-type, type-var]
 _ONES = read_only(np.empty(0))
@@ -57,7 +55,7 @@ def paint(picture: Picture, options: ImageOptions) -> Painting:
     points = _points_at(picture, places, options.position)
     weights = np.ones(len(places)) if picture.alpha is None else picture.alpha.ravel()[places] / 255
     if options.method == "kmeans":
-        centres = _means(points, weights, k, options.seed)
+        centres = colour_means(points, weights, k)
     else:
         centres = _peaks(points, weights, options.bandwidth or _BANDWIDTH, most)
     palette = _nearest_colours(centres[:, :COLOUR_COLUMNS])
@@ -97,23 +95,6 @@ def _points_at(picture: Picture, places: NDArray[np.intp] | slice, position: flo
         rows, scale = numbers // width, 100 * position / max(height, width)
         points[:, -2], points[:, -1] = rows * scale, (numbers - rows * width) * scale
     return points
-
-
-def _means(points: Floats, weights: NDArray[np.float64], k: int, seed: int) -> Floats:
-    firsts = first_copies(read_only(points))
-    distinct = np.flatnonzero(firsts == np.arange(len(points)))
-    if len(distinct) <= k:
-        return points[distinct]
-    model = KMeans(k, n_init=3 if k <= 32 else 1, tol=1e-5, random_state=seed)
-    points, weights = points[distinct], np.bincount(firsts, weights)[distinct].astype(float)
-    model.fit(points, sample_weight=weights)
-    # Pictures are judged by the mean error as well as the squared one. Reweighting moves part of the way toward it.
-    for _ in range(_REWEIGHTINGS):
-        errors = np.linalg.norm(points - model.cluster_centers_[model.labels_], axis=1)
-        model = KMeans(k, init=model.cluster_centers_, max_iter=5).fit(
-            points, sample_weight=weights / np.sqrt(errors + 0.3)
-        )
-    return model.cluster_centers_
 
 
 def _peaks(points: Floats, weights: NDArray[np.float64], bandwidth: float, most: int) -> Floats:

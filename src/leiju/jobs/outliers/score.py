@@ -32,7 +32,20 @@ def fence(scores: Vector, survey: Survey) -> float:
     for home in np.unique(homes):  # A loose crowd scores high all over, and is no less a crowd for that.
         middle, upper = np.quantile(scores[survey.ordinary][homes == home], [0.5, 0.8])
         limit = max(limit, upper + 3 * (upper - middle))
+    if (~survey.points.texture.coded).sum() == 1:
+        limit = max(limit, _tail_score(scores, survey.points.values[:, survey.points.texture.coded.argmin()]))
     return max(limit, _LOWEST_FENCE) * (1 + 8 / len(scores))  # Few rows give unsure quantiles.
+
+
+def _tail_score(scores: Vector, z: Vector) -> float:
+    """Return the highest score in the ordinary tails of a lone number: out to 4.6 deviations, if it is normal.
+
+    On a line the views are flat over the bulk and then rise steeply, so the bulk says nothing of the tails.
+    """
+    far_low, low, high, far_high = np.quantile(z, [0.06, 0.2, 0.8, 0.94])
+    below, above = (np.clip(7 * step - 2, 3.1, 8) for step in (low - far_low, far_high - high))
+    tails = ((z > far_low - below) & (z < far_low)) | ((z > far_high) & (z < far_high + above))
+    return float(scores[tails].max(initial=0))
 
 
 def _extrapolated(scores: Vector, inner: float, outer: float, rows: int) -> float:
