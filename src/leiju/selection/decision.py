@@ -24,6 +24,8 @@ Numbers = NDArray[np.intp]
 _SLICES = (2, 8)
 _LOPSIDED = 0.9
 """A partition whose largest group holds this share of the rows does no more than set a few apart."""
+_TOGETHER = 4.0
+"""Valleys that fail one by one, but reach so many sigmas together, still rule out one cloud."""
 _RUN_TOGETHER = 0.7
 """Hills whose valleys are shallower than this may be better drawn by a mixture."""
 
@@ -63,6 +65,9 @@ def decide(rows: NDArray[Any], sample: Sample, wishes: Wishes) -> Decision:
     high = max(min(high, distinct, len(rows) // 2), 2)
     counts = [wishes.count] if wishes.count else list(range(min(low, high), high + 1))
     if found is None:
+        hint = max(search.trials, key=lambda trial: trial.evidence.sigmas, default=None)
+        if hint is not None and hint.evidence.sigmas >= _TOGETHER:
+            return slicer.decision(slicer.best(counts), hint.evidence, [because("blurred", groups=hint.count)])
         return slicer.decision(slicer.best(counts), None, [])
 
     if wishes.preferred:
