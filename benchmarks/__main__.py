@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import table
+from benchmarks import headlines, table
 from benchmarks.contestant import Timing, race
 from benchmarks.row import OURS, Row, all_rows
 
@@ -61,6 +61,7 @@ def main() -> int:
             print(line, flush=True)
         if line and options.only is None:
             table.rewrite(table.PAGE, name, line, list(rows))
+            headlines.refresh()
     return 0 if all_well else 1
 
 
