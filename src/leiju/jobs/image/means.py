@@ -1,5 +1,7 @@
 """k-means for colours, on the Lloyd driver itself: importing the estimators takes longer than the whole picture."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,7 +11,7 @@ from leiju.kernels.colours import Floats
 from leiju.kernels.copies import first_copies
 from leiju.kernels.memory import read_only
 
-Doubles = NDArray[np.float64]
+Doubles = NDArray[Any]
 
 _BRIEF, _THOROUGH = StopRule(12, sse_tol=1e-3), StopRule(100, sse_tol=1e-5)
 _BREATHS, _REWEIGHTINGS = 4, 3
@@ -22,7 +24,7 @@ def colour_means(points: Floats, weights: Doubles, k: int) -> Floats:
     points, weights = points[distinct], np.bincount(firsts, weights)[distinct].astype(float)
     if len(points) <= k:
         return points
-    rows, centres = DenseRows(points, weights), np.average(points, axis=0, weights=weights)[None]
+    rows, centres = DenseRows(points, weights), np.average(points, axis=0, weights=weights).astype(float)[None]
     while len(centres) < k:
         more = min(len(centres) // 4 + 1, k - len(centres))
         centres = lloyd(rows, _split(rows, points, weights, centres, more), _BRIEF).centres

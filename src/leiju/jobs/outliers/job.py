@@ -34,7 +34,7 @@ from leiju.notes import InputError, Language, Note, Progress, count
 FEWEST_ROWS = 10
 
 _EXPLAINED, _SHOWN, _PRINTED, _DRAWN = 100, 50, 5, 2000
-_COMMON_CODE = 0.06
+_COMMON_CODE, _CODE_SAMPLE = 0.06, 100_000
 
 
 def find_outliers(table: Any, *, progress: Progress | None = None, **options: Any) -> Outliers:
@@ -145,7 +145,8 @@ def _roles(table: Table, options: OutlierOptions) -> list[Role]:
     plain = assign_roles(columns, features, numbers, aside)  # type: ignore[arg-type]
     if options.keep_codes:
         return plain
-    codes = zip(columns, find_codes(columns), strict=True)
+    some = [column.take(slice(None, None, len(table.lines) // _CODE_SAMPLE + 1)) for column in columns]
+    codes = zip(some, find_codes(some), strict=True)
     common = {code for column, own in codes for code in own if np.mean(column.values == code) > _COMMON_CODE}
     if not common:
         return plain

@@ -3,6 +3,7 @@
 import numpy as np
 
 from leiju.features.steps import Vector
+from leiju.jobs.outliers.scales import Matrix
 from leiju.jobs.outliers.views import Survey
 
 _WEIGHTS = {"radius": 1.0, "density": 0.7, "far": 0.8, "local": 0.4, "cells": 0.3}
@@ -37,7 +38,7 @@ def fence(scores: Vector, survey: Survey) -> float:
     return max(limit, _LOWEST_FENCE) * (1 + 8 / len(scores))  # Few rows give unsure quantiles.
 
 
-def _tail_score(scores: Vector, z: Vector) -> float:
+def _tail_score(scores: Vector, z: Matrix) -> float:
     """Return the highest score in the ordinary tails of a lone number: out to 4.6 deviations, if it is normal.
 
     On a line the views are flat over the bulk and then rise steeply, so the bulk says nothing of the tails.
