@@ -60,7 +60,7 @@ nav:
       - speed.md
       - limits.md
   - Commands:
-      - command.md
+      - Tables: command.md
       - reading.md
       - preparation.md
       - report.md
@@ -69,7 +69,7 @@ nav:
       - places.md
       - sizes.md
       - outliers.md
-      - Images: image.md
+      - image.md
   - Centres:
       - kmeans.md
       - dirty-data.md
