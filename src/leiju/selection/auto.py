@@ -11,6 +11,7 @@ from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from leiju.inputs import QuickChecksMixin, all_or_nothing, as_matrix, as_random, as_weights, check_finite
+from leiju.kernels.blas import one_blas_thread
 from leiju.selection.decision import Wishes, decide
 from leiju.selection.extension import extend
 from leiju.selection.proposals import METHODS, Method
@@ -106,6 +107,7 @@ class AutoCluster(QuickChecksMixin, ClusterMixin, BaseEstimator):
         self.random_state = random_state
 
     @all_or_nothing
+    @one_blas_thread()
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Choose and fit. X is used as it is, so scale the columns first if their units differ; `y` is ignored.
 
@@ -138,6 +140,7 @@ class AutoCluster(QuickChecksMixin, ClusterMixin, BaseEstimator):
             self.reasons_.append(because("sampled", sample=len(sample.numbers), rows=rows))
         return self
 
+    @one_blas_thread()
     def predict(self, X: Any) -> NDArray[np.intp]:
         """The cluster of each row. On the training rows it equals `labels_`."""
         check_is_fitted(self, "estimator_")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg.lapack import dsyevr
 
 from leiju.kernels.valleys import broad_valley, deepest_valley
 from leiju.selection.likelihood import gaussian_fit, outer_scatter
@@ -153,7 +154,10 @@ def _leading_axes(points: Floats) -> Floats:
     centred, axes = points - points.mean(axis=0), min(2 + len(points) // _ROWS_AN_AXIS, MOST_AXES)
     if axes >= points.shape[1]:
         return centred
-    return centred @ np.linalg.eigh(centred.T @ centred)[1][:, -axes:]
+    few_rows = len(points) < points.shape[1]  # Then the rows' products give the same axes sooner.
+    products = centred @ centred.T if few_rows else centred.T @ centred
+    values, vectors, *_ = dsyevr(products, range="I", il=len(products) - axes + 1, iu=len(products))
+    return vectors * np.sqrt(np.maximum(values[:axes], 0)) if few_rows else centred @ vectors
 
 
 def _along_axis(points: Floats, count: int, scatters: tuple[Floats, Floats]) -> Valley:

@@ -14,6 +14,7 @@ from sklearn.utils import _safe_indexing
 from leiju.centroid.kmeans import KMeans
 from leiju.centroid.modes.estimators import KModes, KPrototypes
 from leiju.inputs import as_random, as_weights
+from leiju.kernels.blas import one_blas_thread
 from leiju.metrics.mixed_tables import read_columns
 from leiju.metrics.spaces import Space
 from leiju.selection.criteria import CRITERIA
@@ -147,6 +148,7 @@ def _at_edge(ks: list[int], k: int, votes: dict[str, int | None]) -> bool:
     return len(ks) > 1 and (k > _EDGE * ks[-1] or late >= max(cast.count(k), 2))
 
 
+@one_blas_thread()
 def choose_k(
     X: Any,
     estimator: Any = None,

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from leiju.inputs import as_matrix, as_random, as_weights, check_finite
+from leiju.kernels.blas import one_blas_thread
 from leiju.metrics.silhouette import encode_labels
 from leiju.selection.borders import FEWEST, Border
 from leiju.selection.groups import Groups
@@ -64,6 +65,7 @@ def weigh_groups(groups: Groups) -> Evidence:
     return weigh(groups.weakest_borders(), len(groups.labels()))
 
 
+@one_blas_thread()
 def judge(
     X: Any,
     labels: Any,
