@@ -76,7 +76,8 @@ def measure(rows: Rows, seed: int, peer: bool) -> list[float]:
     texts, classes = map(list, zip(*rows, strict=True))
     k = len(set(classes))
     given, chosen = leiju.cluster_text(texts, k=k, seed=seed), leiju.cluster_text(texts, seed=seed)
-    found = [given.labels, chosen.labels, *([peer_labels(texts, k, seed)] if peer else [])]
+    lda = leiju.cluster_text(texts, k=k, seed=seed, method="lda")
+    found = [given.labels, chosen.labels, lda.labels, *([peer_labels(texts, k, seed)] if peer else [])]
     return [k, chosen.k, *(normalized_mutual_info_score(classes, labels) for labels in found)]
 
 
@@ -87,7 +88,8 @@ def main() -> None:
     parser.add_argument("--only", default="", help="a pattern that the names of the sets must contain")
     parser.add_argument("--peer", action="store_true", help="also run scikit-learn")
     arguments = parser.parse_args()
-    heads = ["Set", "Classes", "Topics chosen", "NMI with `-k`", "NMI without", *["scikit-learn"] * arguments.peer]
+    heads = ["Set", "Classes", "Topics chosen", "NMI with `-k`", "NMI without", "LDA with `-k`"]
+    heads += ["scikit-learn"] * arguments.peer
     print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
     for name, (rows, draw) in data_sets(arguments.folder).items():
         if re.search(arguments.only, name):

@@ -1,6 +1,7 @@
 import gzip
 
 import pytest
+import xlsxwriter
 
 from leiju.files import documents
 from leiju.files.documents import read_texts
@@ -63,6 +64,21 @@ def test_a_folder_gives_its_documents_but_not_hidden_files_or_earlier_results(tm
     assert found.cells == ["one", "", "two"]
     assert [cells.tolist() for cells in found.table.cells] == [["a/1.md", "a/3.txt", "b/2.txt"], ["a", "a", "b"]]
     assert '1 other file (".pdf")' in found.table.notes[-1].en
+
+
+def test_a_stray_file_that_is_no_text_stays_a_row_without_words(tmp_path):
+    for name, data in {"a.txt": b"one", "b.txt": b"two", "c.txt": bytes(99), "scan": b"%PDF-1.4"}.items():
+        (tmp_path / name).write_bytes(data)
+    found = read(tmp_path)
+    assert found.cells == ["one", "two", "", ""] and 'Left 2 files unassigned. "c.txt"' in found.table.notes[1].en
+
+
+@pytest.mark.parametrize("heading", [[], ["review"], ["评论"]])
+def test_a_sheet_of_one_column_loses_no_more_rows_than_a_file_of_lines(tmp_path, heading):
+    texts = ["It came late", "", "", "It was cold", "No fork", "Total"]
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, heading + texts)
+    assert read(tmp_path / "a.xlsx").cells == texts
 
 
 def test_bad_input_is_refused_with_its_cause(tmp_path, monkeypatch):

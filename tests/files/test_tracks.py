@@ -212,8 +212,36 @@ def test_swapped_columns_are_put_right_with_a_warning():
 
 
 def test_a_swap_that_the_ranges_hide_shows_against_the_zone():
-    result = leiju.find_places({"time": TIMES, "lat": LON - 225, "lon": -LAT}, timezone="America/New_York")
+    result = leiju.find_places({"time": TIMES, "lat": LON - 225, "lon": -LAT}, timezone="UTC-5")
     assert "not swapped" in repr(result)
+
+
+@pytest.mark.parametrize(
+    ("zone", "lat", "lon"),
+    [
+        ("Europe/Berlin", 48.1, 11.6),
+        ("America/Santiago", -33.4, -70.6),
+        ("America/New_York", 25.8, -80.2),
+        ("Europe/Istanbul", 41.0, 29.0),
+        ("Africa/Nairobi", -1.3, 36.8),
+        ("Asia/Kolkata", 19.1, 72.9),
+    ],
+)
+def test_a_named_zone_settles_which_coordinate_is_which_unless_the_user_does(zone, lat, lon):
+    def position(first, second, **options):
+        columns = {"time": [START, START + timedelta(hours=1)], "latitude": [first] * 2, "longitude": [second] * 2}
+        result = leiju.find_places(columns, timezone=zone, **options)
+        return result.tables["places"]["lat"][0], result.tables["places"]["lon"][0], "are swapped" in repr(result)
+
+    assert position(lat, lon) == (lat, lon, False)
+    assert position(lon, lat) == (lat, lon, True)
+    assert position(lon, lat, lat="latitude", lon="longitude") == (lon, lat, False)
+
+
+def test_tracks_where_nobody_lives_are_questioned():
+    north = {"time": TIMES, "lat": LON - 73, "lon": LAT + 49}
+    assert "hardly anyone lives" in repr(leiju.find_places(north))
+    assert "swapped" not in repr(leiju.find_places(north, timezone="Arctic/Longyearbyen"))
 
 
 def test_unusable_rows_are_left_out_and_pointed_to(tmp_path):

@@ -6,6 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +24,8 @@ from leiju.notes import InputError, Note, count, listing
 MAX_CHARACTERS = 50_000_000
 
 _DOCUMENTS = (".txt", ".text", ".md", ".rst", ".html", ".htm", "")
-_NOT_PROSE = re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0|PAR1\W|\x93NUMPY|%PDF|\x89PNG|\xff\xd8\xff|GIF8|Rar!|7z\xbc")
+_WORKBOOK = re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0")
+_NOT_PROSE = re.compile(_WORKBOOK.pattern + rb"|PAR1\W|\x93NUMPY|%PDF|\x89PNG|\xff\xd8\xff|GIF8|Rar!|7z\xbc")
 _STRUCTURED = re.compile(r"""(?i)\s*(\[\s*)?\{\s*"|\W*<(!doctype|html|\?xml)|"?sep=|(%.*\s+)*@relation\s""")
 _HEADING = re.compile(
     r"x|0|(text|review|comment|content|title|headline|message|answer|response|sentence|body)s?|feedback"
@@ -47,7 +49,8 @@ def read_texts(source: Any, options: FileOptions, column: str | None, lines: boo
         if column or lines:
             raise InputError("--column and --lines do not apply to a folder.", "--column 和 --lines 不适用于文件夹。")
         return _read_folder(Path(source).expanduser(), options)
-    table = _read_file(source, options, column, lines, usual) if is_path else read_table(source, options)
+    expected = [column, *usual] if column else usual
+    table = _read_file(source, options, lines, expected) if is_path else read_table(source, options)
     chosen = find_columns(column, table.names)
     if not chosen:
         chosen = list(usual) if usual and set(usual) <= set(table.names) else [_wordiest(table)]
@@ -93,21 +96,33 @@ def _decode(data: bytes, encoding: str | None, name: str) -> tuple[str, str]:
     return text, found
 
 
-def _read_file(
-    path: str | os.PathLike[str], options: FileOptions, column: str | None, lines: bool, usual: Sequence[str]
-) -> Table:
+def _read_file(path: str | os.PathLike[str], options: FileOptions, lines: bool, names: Sequence[str]) -> Table:
+    """A first line that is one of `names` is a heading."""
     data, name = load_bytes(path), Path(path).name
     if not _NOT_PROSE.match(data) and (lines or not options.separator):
         text, encoding = _decode(data, options.encoding, name)
         delimited = name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
         if lines or not _is_table(text[: 2**18], delimited):
             _check_length(len(text))
-            table = _read_lines(text, options.header, column, usual, delimited and not lines)
-            table.notes.insert(
-                0, Note(f"The text is {encoding} (--encoding).", f"文本编码为 {encoding}（--encoding）。")
-            )
+            delimited &= not lines
+            table = _under_heading(_split_lines(text, delimited), options.header, names, delimited)
+            table.notes[:0] = [
+                Note(f"The text is {encoding} (--encoding).", f"文本编码为 {encoding}（--encoding）。"),
+                Note("Each line is one text (--separator).", "每行是一条文本（--separator）。"),
+            ]
             return table
-    return read_bytes(data, options, ())
+    table = read_bytes(data, options, ())
+    if len(table.names) > 1 or not _WORKBOOK.match(data):
+        return table
+    # A sheet of one column is a list of lines, with no totals, and perhaps no heading.
+    sheet = read_bytes(data, replace(options, header="none", keep_totals=True), ())
+    if len(sheet.names) > 1:
+        return table
+    rows = np.full(sheet.lines[-1], "", TEXT)
+    rows[sheet.lines - 1] = text_of(sheet.cells[0])
+    table = _under_heading(rows.tolist(), options.header, names, True)
+    table.notes[:0] = [note for note in sheet.notes if "--sheet" in note.en]
+    return table
 
 
 def _is_table(sample: str, delimited: bool) -> bool:
@@ -129,8 +144,7 @@ def _is_table(sample: str, delimited: bool) -> bool:
     return False
 
 
-def _read_lines(text: str, header: str | None, column: str | None, usual: Sequence[str], delimited: bool) -> Table:
-    """Make a table of one column. An empty line stays a row, so that the labels line up with the file."""
+def _split_lines(text: str, delimited: bool) -> list[str]:
     rows = re.split("\r\n|\r|\n", text.rstrip("\r\n\x1a"))
     filled = [row for row in rows[:200] if row.strip()]
     if delimited or sum(row.startswith('"') for row in filled) > 0.8 * len(filled):
@@ -138,11 +152,16 @@ def _read_lines(text: str, header: str | None, column: str | None, usual: Sequen
             rows = [",".join(row) for row in csv.reader(io.StringIO(text.rstrip("\r\n\x1a"), newline=""), strict=True)]
         except csv.Error:
             rows = [row[1:-1] if len(row) > 1 and row[0] == row[-1] == '"' else row for row in rows]
+    return rows
+
+
+def _under_heading(rows: list[str], header: str | None, names: Sequence[str], delimited: bool) -> Table:
+    """Make a table of one column. An empty line stays a row, so that the labels line up with the file."""
     start = next((i for i, row in enumerate(rows) if row.strip()), 0)
     first = fold(rows[start]) if rows else ""
     if header is None:
         short = delimited and re.fullmatch(r"[A-Za-z_][\w.]{0,30}", first, re.ASCII)
-        is_name = short or _HEADING.fullmatch(first) or first in map(fold, [column or "\n", *usual])
+        is_name = short or _HEADING.fullmatch(first) or first in map(fold, names)
         skipped = start + 1 if is_name else 0
     elif header == "none" or header.isdecimal():
         skipped = int(header.replace("none", "0"))
@@ -151,9 +170,9 @@ def _read_lines(text: str, header: str | None, column: str | None, usual: Sequen
     if len(rows) <= skipped:
         raise InputError("The file has no texts.", "文件中没有文本。")
     name = (" ".join(rows[skipped - 1].split()) if skipped else "") or "text"
-    notes = [Note("Each line is one text (--separator).", "每行是一条文本（--separator）。")]
-    if skipped:
-        notes.append(Note(f"Line {skipped} is a heading (--header).", f"第 {skipped} 行是表头（--header）。"))
+    notes = (
+        [Note(f"Line {skipped} is a heading (--header).", f"第 {skipped} 行是表头（--header）。")] if skipped else []
+    )
     return Table([name], [np.array(rows[skipped:], TEXT)], np.arange(skipped, len(rows)) + 1, notes)
 
 
@@ -171,15 +190,11 @@ def _read_folder(folder: Path, options: FileOptions) -> Texts:
             f'"{folder}" holds no text documents (.txt, .md, .rst or .html).',
             f'"{folder}" 中没有文本文档（.txt、.md、.rst 或 .html）。',
         )
-    sizes = [path.stat().st_size for path in documents]
-    check_size(size=sum(sizes))
+    check_size(size=sum(path.stat().st_size for path in documents))
     files = [path.relative_to(folder).as_posix().encode(errors="replace").decode() for path in documents]
-    cells = [
-        _read_document(path, name, options.encoding) if size else ""
-        for path, name, size in zip(documents, files, sizes, strict=True)
-    ]
+    cells, unread = _read_documents(documents, files, options.encoding)
     _check_length(sum(map(len, cells)))
-    notes = [Note(f"Read {count(len(files), 'document')}.", f"读取了 {len(files):,} 个文档。")]
+    notes = [Note(f"Read {count(len(files), 'document')}.", f"读取了 {len(files):,} 个文档。"), *unread]
     if others := sorted({path.suffix.lower() for path in paths} - set(_DOCUMENTS)):
         left, kinds = len(paths) - len(files), listing(others)
         notes.append(
@@ -190,8 +205,31 @@ def _read_folder(folder: Path, options: FileOptions) -> Texts:
     return Texts(cells, Table(list(kept), list(kept.values()), np.arange(len(files)) + 1, notes), [])
 
 
+def _read_documents(paths: list[Path], names: list[str], encoding: str | None) -> tuple[list[str], list[Note]]:
+    """A stray file that is no text stays a row without words. If most are unreadable, so is the folder."""
+    cells, errors = [], []
+    for path, name in zip(paths, names, strict=True):
+        try:
+            cells.append(_read_document(path, name, encoding))
+        except InputError as error:
+            cells.append("")
+            errors.append(error)
+    if 2 * len(errors) > len(paths):
+        raise errors[0]
+    return cells, [
+        Note(
+            f"Left {count(len(errors), 'file')} unassigned. {first.note.en}",
+            f"{len(errors):,} 个文件未分组。{first.note.zh}",
+        )
+        for first in errors[:1]
+    ]
+
+
 def _read_document(path: Path, name: str, encoding: str | None) -> str:
     try:
-        return _decode(path.read_bytes(), encoding, name)[0]
+        data = path.read_bytes()
     except OSError as error:
         raise InputError(f'Cannot read "{name}": {error.strerror}.', f'无法读取 "{name}"：{error.strerror}。') from None
+    if _NOT_PROSE.match(data):
+        raise InputError(f'"{name}" is not a text file.', f'"{name}" 不是文本文件。')
+    return _decode(data, encoding, name)[0] if data else ""

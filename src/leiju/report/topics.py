@@ -13,8 +13,9 @@ _METHODS = {
         "按字、词比较文本。先用多项分布混合模型找出主题，再由据此学得的线性规则给出标签。",
     ),
     "lda": Note(
-        "Latent Dirichlet allocation shares each text among the topics, and the largest share is its label.",
-        "用 LDA 主题模型把每条文本分摊到各主题，占比最大的主题即为标签。",
+        "Latent Dirichlet allocation, started from a mixture of multinomials, shares each text among the topics. "
+        "The largest share is its label.",
+        "以多项分布混合模型为起点，用 LDA 主题模型把每条文本分摊到各主题，占比最大的主题即为标签。",
     ),
     "embed": Note(
         "Texts are compared by a sentence model (--embed), and grouped by k-means on their directions.",
@@ -128,7 +129,7 @@ def method_notes(summary: Summary) -> list[str]:
                     f"其中 {more} 个主题混合了两类无关的内容，已再拆开。",
                 )
             )
-    if choice["sample"] and (not choice["asked"] or summary["method"] == "mixture"):
+    if choice["sample"] and (not choice["asked"] or summary["basis"] == "terms"):
         sample = choice["sample"]
         notes.append(
             Note(

@@ -1,6 +1,8 @@
 import csv
+import re
 import sys
 from functools import cache
+from itertools import permutations
 from types import SimpleNamespace
 
 import numpy as np
@@ -47,6 +49,16 @@ def test_the_kinds_of_comment_are_found_without_k(lang, method):
 def test_names_say_what_is_wrong():
     assert "送餐" in fitted("zh").names[0] and "不新鲜" in fitted("zh").names[2]
     assert "late" in fitted("en").names[0] and "not fresh" in fitted("en").names[2]
+
+
+def test_a_chinese_name_says_what_a_group_agrees_on_or_else_what_it_is_about():
+    def texts(*remarks):
+        return ["，".join(chosen) for chosen in permutations(remarks, 2)]
+
+    agreed = texts("送餐太慢", "送餐很慢", "送餐非常慢", "态度很差", "态度太差")
+    divided = [f"味道{taste}，价格{price}" for taste in ("不错", "很好", "一般", "很差") for price in ("便宜", "太贵")]
+    names = leiju.cluster_text(agreed + divided, k=2).names
+    assert re.fullmatch("送餐.慢，态度.差", names[0]) and set(names[1].split("和")) == {"味道", "价格"}
 
 
 def test_the_breakdown_gives_each_levels_share_of_a_topic():
@@ -152,6 +164,12 @@ def test_the_callers_vectors_decide_the_groups(tmp_path):
             model.assign(TEXTS, vectors=vectors)
 
 
+def test_a_vector_far_from_every_topic_is_miscellaneous():
+    model = leiju.cluster_text(TEXTS, vectors=vectors_of(KINDS), k=5).model
+    stray = 3 + np.array([[0.5, 0, 0, 0, 0, 0, 0, 2], [0.9, 0.1, 0, 0, 0, 0, 0, 0.2]])
+    assert (model.assign(["one", "two"], vectors=stray).labels < 0).tolist() == [True, False]
+
+
 def test_word_vectors_join_texts_that_share_no_word(tmp_path):
     path = tmp_path / "words.vec"
     path.write_text(
@@ -205,7 +223,7 @@ def test_users_text_stays_text(tmp_path):
     ("texts", "options", "cause"),
     [
         (["same"] * 50, {}, "at least 3 different texts"),
-        (["", None, "..."], {}, "not 0"),
+        (["", None, "...", "12", "😀"], {}, "No text has any words"),
         (["cat", "dog", "fish"], {}, "share a word"),
         (["red apple", "green apple", "red car"], {"k": 4}, "only 3"),
         (["late", "late!", "late!!"], {}, "too much alike"),
@@ -245,3 +263,14 @@ def test_real_headlines_find_their_sections_in_balanced_branches(shared):
     result = leiju.cluster_text(texts)
     assert normalized_mutual_info_score(sections, result.labels) > 0.5
     assert result.summary["clusters"][0]["share"] < 0.35
+
+
+def test_lda_finds_real_sections_and_food_reviews_are_told_from_news(shared):
+    lines = (shared / "text" / "thucnews_dev.txt").read_text("utf-8").splitlines()
+    (texts, sections), later = zip(*(line.split("\t") for line in lines[::3]), strict=True), lines[1::12]
+    assert normalized_mutual_info_score(sections, leiju.cluster_text(texts, k=10, method="lda").labels) > 0.45
+    model = leiju.cluster_text(texts, k=10).model
+    news = model.assign([line[:-2] for line in later])
+    food = model.assign([row["review"] for row in rows_of(shared / "text" / "waimai_10k.csv")[::20]])
+    assert news.summary["miscellaneous"]["share"] < 0.05 and news.summary["drift"] == []
+    assert food.summary["miscellaneous"]["share"] > 0.15 and len(food.summary["drift"]) == 2

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from leiju.describe.topics.headings import heading
 from leiju.describe.topics.phrases import Numbers, Phrases
-from leiju.features.text.lexicon import IS_HAN, leaning
+from leiju.features.text.lexicon import IS_HAN
 
 _KEYWORDS, _CANDIDATES = 10, 60
 _WORTH_ADDING = (0, 0.05, 0.15)  # By its place in the name, a phrase's least share of the first one's score.
 _ACCORD = 0.33
-_DISSENT = 0.4  # Of those who agree.
 _COMPLETING = 0.05  # Of the texts that hold the word.
 _WIDEST = 48  # In bytes, which is 16 Chinese characters.
 
@@ -47,12 +47,10 @@ def name_groups(
         telling[list(taken)] = False
         for place, phrase in enumerate(named):
             named[place] = _completed(phrases, phrase, tally, telling, named)
-        spelt = [_both_sides(phrases, phrase, tally, among) for phrase in named]
-        name = ("、" if any(IS_HAN(text[0]) or IS_HAN(text[-1]) for text in spelt) else ", ").join(spelt)
         single = np.where(phrases.is_word, marks * phrases.fluency, 0)
         keywords = [phrases.spell(phrase, among) for phrase in _leading(single, _KEYWORDS + 3)]
         keywords = sorted(keywords, key=lambda word: len(word) == 1)[:_KEYWORDS]
-        wordings.append(Wording(name, keywords, named, single))
+        wordings.append(Wording(heading(phrases, named, tally, among, keywords), keywords, named, single))
     return wordings
 
 
@@ -82,20 +80,6 @@ def _completed(
         if usual[fuller] >= max(_COMPLETING * tally[phrase], 3) and not repeats:
             return fuller
     return phrase
-
-
-def _both_sides(phrases: Phrases, phrase: int, tally: NDArray[np.float64], among: NDArray[np.bool_]) -> str:
-    """Spell a phrase. If it is a statement that many in the group contradict, add their verdict: 味道不错/一般."""
-    spelt, senses = phrases.spell(phrase, among, counted=True), phrases.senses_of(phrase)
-    if len(senses) != 2 or not (side := leaning(*senses[1])):
-        return spelt
-    firsts, seconds, thirds = phrases.members.T
-    said = np.flatnonzero((firsts == firsts[phrase]) & (seconds >= 0) & (thirds < 0) & (tally > 0))
-    sides = side * np.array([leaning(*phrases.senses_of(other)[1]) for other in said.tolist()])
-    against = said[sides < 0]
-    if tally[against].sum() < _DISSENT * tally[said[sides > 0]].sum():
-        return spelt
-    return f"{spelt}/{phrases.spell(against[tally[against].argmax()], among)[len(senses[0][0]) :]}"
 
 
 def _leading(scores: NDArray[np.float64], most: int) -> list[int]:

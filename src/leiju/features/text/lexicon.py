@@ -38,8 +38,8 @@ _NEGATIONS = _words(
 )
 _DEGREES = _words(
     "了 很 太 挺 超 真 最 更 蛮 还 也 都 又 再 就 才 非常 特别 比较 超级 相当 十分 有点 有些 有点儿 实在 真的 "
-    "真是 真心 确实 那么 这么 极其 略 稍 稍微 还是 还算 巨 贼 very too so really quite extremely pretty "
-    "rather even that is was are were be been always still"
+    "真是 真心 确实 那么 这么 极其 略 稍 稍微 还是 还算 根本 巨 贼 very too so really quite extremely "
+    "pretty rather even that is was are were be been always still"
 )
 # Stop lists hold these, yet in a review they are the verdict.
 _JUDGEMENTS = _words("好 大 小 多 少 快 慢 棒 赞 足 一般 还行 一般般 还好 还可以 好吃 好喝 好用 好看 新鲜 给力")

@@ -28,7 +28,7 @@ _DATELINE = re.compile(r"\b(?:[A-Z]{2,}[ ,.]+){0,3}\((?:Reuters|AP|AFP)\)")
 # The dictionary has some whole statements as words, and they would then not count as said of their subject.
 _FUSED = frozenset(
     subject + verdict for subject in ("速度", "态度", "质量", "效果", "效率") for verdict in "快慢好差高低"
-)
+) | {"价格便宜"}
 _REMEMBERED = 6  # Longer runs of Chinese seldom come again.
 
 
@@ -91,7 +91,7 @@ class _Cutter(dict[str, list[int]]):
         if chinese:
             words = rjieba.cut(folded := fold_letters(piece))
             if not _FUSED.isdisjoint(words):
-                words = [part for word in words for part in ((word[:-1], word[-1]) if word in _FUSED else (word,))]
+                words = [part for word in words for part in ((word[:2], word[2:]) if word in _FUSED else (word,))]
             if folded != piece:
                 ends = accumulate(map(len, words))
                 words = [piece[end - len(word) : end] for word, end in zip(words, ends, strict=True)]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from difflib import get_close_matches
+from importlib.resources import files
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
@@ -33,6 +34,16 @@ def find_zone(name: str) -> tzinfo:
         f'没有名为 "{name}" 的时区。{near and f"是不是 {near}？"}'
         "请使用 Asia/Shanghai 这样的名称，或 UTC+8 这样的时差。",
     )
+
+
+def city_of(zone: tzinfo) -> tuple[float, float] | None:
+    """Return the latitude and longitude of a zone's city, to a minute of arc. Offsets and old names have none."""
+    listed = files("tzdata").joinpath("zoneinfo", "zone.tab").read_text("utf-8")
+    angle = r"([+-])(\d{%d})(\d\d)\d*"
+    if not (found := re.search(rf"\t{angle % 2}{angle % 3}\t{re.escape(str(zone))}\s", listed)):
+        return None
+    lat, lon = (int(f"{found[i]}1") * (int(found[i + 1]) + int(found[i + 2]) / 60) for i in (1, 4))
+    return lat, lon
 
 
 def offsets_at(instants: np.ndarray, zone: tzinfo) -> np.ndarray:

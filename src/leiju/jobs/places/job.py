@@ -8,12 +8,14 @@ from leiju.features.tracks.cleaning import Dropped, Tracks, clean, without_times
 from leiju.features.tracks.earth import to_points
 from leiju.features.tracks.places import NEAR
 from leiju.features.tracks.zones import find_zone
+from leiju.files.tracks.formats import GPX_COLUMNS, PLT_COLUMNS
 from leiju.files.tracks.sources import Recording, read_recording
 from leiju.jobs.outcome import as_plain, paths_among
 from leiju.jobs.places import tables
 from leiju.jobs.places.clock import Clock, instants_of, local_shifts
 from leiju.jobs.places.maps import places_geojson, routes_geojson
 from leiju.jobs.places.options import PlaceOptions
+from leiju.jobs.places.orientation import right_way_round
 from leiju.jobs.places.result import PlacesResult
 from leiju.jobs.places.summary import findings
 from leiju.jobs.places.survey import survey
@@ -111,6 +113,9 @@ def find_places(tracks: Any, *, progress: Progress | None = None, **options: Any
 def _prepare(recording: Recording, settings: PlaceOptions) -> tuple[Tracks, Dropped, list[str], Clock]:
     fixes, remarks = recording.fixes, recording.remarks
     local, written = (find_zone(name) if name else None for name in (settings.timezone, settings.input_timezone))
+    fixed_order = GPX_COLUMNS[-1] in recording.columns or PLT_COLUMNS[-1] in recording.columns
+    if not fixed_order and not (settings.lat and settings.lon):
+        fixes = right_way_round(fixes, local, remarks)
     points, instants = to_points(fixes.lat, fixes.lon), instants_of(fixes, local, written, remarks)
     owners, names = name_vehicles(recording, points, instants, settings.id)
     shifts, clock = local_shifts(fixes, instants, points, owners, local, remarks)

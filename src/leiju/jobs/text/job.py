@@ -4,40 +4,22 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import threadpool_limits
 
-from leiju.columns import Column
-from leiju.describe.drift import Comparison
-from leiju.describe.topics.breakdown import breakdown
-from leiju.features.text.cleaning import Distinct, distinct_texts
-from leiju.features.text.lexicon import Part
 from leiju.features.text.terms import count_terms
-from leiju.features.text.vectors import Vectors, WordVectors, embed, own_vectors
-from leiju.features.text.words import Words, cut_words
-from leiju.files.documents import Texts, read_texts
-from leiju.files.kinds import read_columns
-from leiju.files.options import ReadOptions
-from leiju.jobs.outcome import as_plain, paths_among
+from leiju.features.text.vectors import WordVectors
 from leiju.jobs.settings import flag
-from leiju.jobs.text.findings import Findings
+from leiju.jobs.text.labelling import IN_MEMORY, labelled
 from leiju.jobs.text.model import Basis, TextModel
 from leiju.jobs.text.options import FilingOptions, TextOptions
 from leiju.jobs.text.result import TextResult
 from leiju.jobs.text.sorters import SORTERS, Features
-from leiju.jobs.text.tree import Grower, Grown, file_texts
-from leiju.notes import InputError, Note, Progress
-from leiju.report.topics import headline, method_notes
-
-_IN_MEMORY = "..."
-_ADDED = {"cluster", "cluster_name", "confidence", "topic", "path"}
+from leiju.jobs.text.source import read_source, vectors_of
+from leiju.jobs.text.tree import Grower
+from leiju.kernels.blas import one_blas_thread
+from leiju.notes import InputError, Progress
 
 
 def cluster_text(texts: Any, *, progress: Progress | None = None, **options: Any) -> TextResult:
@@ -86,7 +68,7 @@ def cluster_text(texts: Any, *, progress: Progress | None = None, **options: Any
     '送餐太慢'
     """
     settings, tell = TextOptions.from_python(_as_typed(options)), progress or (lambda note: None)
-    read = _read(texts, settings, tell)
+    read = read_source(texts, settings, tell)
     if len(read.distinct.texts) < 3:
         raise InputError(
             f"Grouping needs at least 3 different texts with words in them, not {len(read.distinct.texts)}.",
@@ -94,7 +76,7 @@ def cluster_text(texts: Any, *, progress: Progress | None = None, **options: Any
         )
     given = options.get("word_vectors")
     word_vectors = None if given is None else WordVectors.read(given, read.words)
-    vectors = _vectors(read, settings.embed, options.get("vectors"), word_vectors, tell)
+    vectors = vectors_of(read, settings.embed, options.get("vectors"), word_vectors, tell)
     ways: list[Basis] = ["embed", "vectors", "word_vectors"]
     basis: Basis = next((way for way in ways if getattr(settings, way) is not None), "terms")
     method = "lda" if settings.method == "lda" else "mixture" if vectors is None else "kmeans"
@@ -116,7 +98,7 @@ def cluster_text(texts: Any, *, progress: Progress | None = None, **options: Any
             lang=settings.lang or ("zh" if read.chinese_share >= 0.5 else "en"),
             rows=int(read.distinct.copies.sum()),
         )
-        return _result(model, read, features, settings, grown, tell)
+        return labelled(model, read, features, settings, grown, tell)
 
 
 def assign_texts(model: TextModel, source: Any, tell: Progress, options: Mapping[str, Any]) -> TextResult:
@@ -131,165 +113,27 @@ def assign_texts(model: TextModel, source: Any, tell: Progress, options: Mapping
                 f"The model was fitted with {used}. Give {flag(way)} for the new texts too.",
                 f"该模型是用 {used} 拟合的，请为新文本同样指定 {flag(way)}。",
             )
-    read = _read(source, settings, tell, model.columns)
-    if not read.distinct.texts:
-        raise InputError("No row has any words.", "没有任何一行含有文字。")
-    vectors = _vectors(read, settings.embed, options.get("vectors"), model.word_vectors, tell)
+    read = read_source(source, settings, tell, model.columns)
+    vectors = vectors_of(read, settings.embed, options.get("vectors"), model.word_vectors, tell)
     if vectors is not None and vectors.shape[1] != model.width:
         raise InputError(
             f"The vectors have {vectors.shape[1]} numbers each, but the model's have {model.width}.",
             f"向量的维数为 {vectors.shape[1]}，而模型的是 {model.width}。",
         )
     with _repeatable():
-        return _result(
+        return labelled(
             model, read, Features(count_terms(read.words, model.vocabulary)[0], vectors), settings, None, tell
         )
-
-
-@dataclass(frozen=True)
-class _Read:
-    source: Any
-    texts: Texts
-    distinct: Distinct
-    words: Words
-
-    @property
-    def weights(self) -> NDArray[np.float64]:
-        """Copies count for ever less, or one stock phrase pasted a thousand times would take a topic for itself."""
-        return 1 + np.log(self.distinct.copies)
-
-    @property
-    def chinese_share(self) -> float:
-        """The share of the texts whose words are mostly Chinese."""
-        words = self.words
-        leaning = np.where(words.chinese, 1, -1 * (words.parts >= Part.DEGREE))[words.stream]
-        return float(np.mean(np.bincount(words.owners, leaning) > 0))
-
-    def by_row(self, values: NDArray[Any], filler: float) -> NDArray[Any]:
-        return np.concatenate([values, np.full((1, *values.shape[1:]), filler, values.dtype)])[self.distinct.of_row]
 
 
 def _as_typed(options: Mapping[str, Any]) -> dict[str, Any]:
     """Stand in for vectors that are in memory, which the settings only need to know of."""
     held = [name for name in ("vectors", "word_vectors") if not isinstance(options.get(name), str | os.PathLike | None)]
-    return dict(options) | dict.fromkeys(held, _IN_MEMORY)
+    return dict(options) | dict.fromkeys(held, IN_MEMORY)
 
 
 @contextmanager
 def _repeatable() -> Iterator[None]:
     """The last bits of BLAS depend on its number of threads. That a start has too few distinct rows is no news."""
-    with threadpool_limits(1, "blas"), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with one_blas_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         yield
-
-
-def _read(source: Any, settings: FilingOptions, tell: Progress, usual: list[str] | None = None) -> _Read:
-    tell(Note("Reading the texts", "读取文本"))
-    texts = read_texts(source, settings, settings.column, settings.lines, usual or ())
-    tell(Note("Cutting the texts into words", "分词"))
-    distinct = distinct_texts(texts.cells)
-    return _Read(source, texts, distinct, cut_words(distinct.texts))
-
-
-def _vectors(read: _Read, name: str | None, own: Any, by_word: WordVectors | None, tell: Progress) -> Vectors | None:
-    if name is not None:
-        tell(Note("Embedding the texts", "计算文本向量"))
-        return embed(read.distinct.texts, name)
-    if own is not None:
-        return own_vectors(own, read.distinct)
-    return by_word.of_texts(read.words) if by_word else None
-
-
-def _result(
-    model: TextModel, read: _Read, features: Features, settings: FilingOptions, grown: Grown | None, tell: Progress
-) -> TextResult:
-    """Label the texts by the model, as any later ones will be, and describe them."""
-    tell(Note("Describing the topics", "描述各主题"))
-    filed, count = file_texts(model.root, features), len(model.root.children)
-    labels, deepest = np.full((2, len(read.distinct.texts)), -1)
-    for number, members in filed.members.items():  # Parents come first.
-        deepest[members] = number
-        labels[members] = number if number < count else labels[members]
-    ranked = np.sort(filed.scores, axis=1)
-    confidence = np.where(labels >= 0, (ranked[:, -1] - ranked[:, -2]).clip(0, 1), np.nan)
-    findings = Findings(read.distinct, read.words, read.weights, filed)
-    by_row, empty, lang = read.by_row(labels, -1), read.distinct.of_row < 0, settings.lang or model.lang
-    path = os.fspath(read.source) if isinstance(read.source, str | os.PathLike) else None
-    before = None if grown else model.rows
-    if grown:
-        command = settings.command("text", "leiju.cluster_text", [path] if path else [])
-    else:
-        command = settings.command("assign", "model.assign", [model.path, path] if model.path and path else [])
-    summary = as_plain(
-        {
-            "leiju": version("leiju"),
-            "source": (path and path != "-" and Path(path).name) or None,
-            "lang": lang,
-            "rows": len(by_row),
-            "k": count,
-            "method": model.method,
-            "verdict": grown and grown.trial and grown.trial.verdict,
-            "headline": None,
-            "columns_used": read.texts.columns,
-            "clusters": findings.below(model.root, before),
-            "miscellaneous": findings.miscellaneous(labels),
-            "empty": empty.sum(),
-            "distinct": len(labels),
-            "chinese_share": read.chinese_share,
-            "breakdown": breakdown(_other_columns(read.texts, settings), by_row, count),
-            "basis": model.basis,
-            "tree": model.tree,
-            "model_rows": before,
-            "model_miscellaneous": before and 1 - sum(child.size for child in model.root.children) / before,
-            **_evidence(grown, getattr(settings, "k", None)),
-            "reading": [note.say(lang) for note in read.texts.table.notes],
-            "seed": settings.seed,
-            "command": command.replace(repr(_IN_MEMORY), _IN_MEMORY),
-        }
-    )
-    summary["drift"] = None if grown else _drift(model, summary)
-    summary |= {"headline": headline(summary), "reasons": method_notes(summary)}
-    memberships = read.by_row(filed.scores, np.nan) if model.method == "lda" else None
-    per_row = by_row, empty, read.by_row(deepest, -1), read.by_row(confidence, np.nan), memberships
-    sources = paths_among(read.source, model.path, settings.vectors, getattr(settings, "word_vectors", None))
-    return TextResult(*per_row, model, read.texts.table, summary=summary, sources=sources)
-
-
-def _drift(model: TextModel, summary: Mapping[str, Any]) -> list[str]:
-    """Say whether more of the new texts fit no topic, and whether the topics' shares have moved."""
-    old = np.array([topic.size for topic in model.root.children])
-    new = np.array([cluster["size"] for cluster in summary["clusters"]])
-    comparison = Comparison(model.rows, summary["rows"] - summary["empty"], 0)
-    changes = [
-        *comparison.outliers(model.rows - old.sum(), summary["miscellaneous"]["size"]),
-        *comparison.segments(old, new, [topic.name for topic in model.root.children]),
-    ]
-    return [change.note.say(summary["lang"]) for change in changes]
-
-
-def _evidence(grown: Grown | None, asked: int | None) -> dict[str, Any]:
-    choices = grown.choices if grown else []
-    choice = choices[0] if len(choices) == 1 else None
-    trials = zip(choice.trials, choice.scores, strict=True) if choice else ()
-    return {
-        "choice": {
-            "asked": asked,
-            "by_language": len(choices) > 1,
-            "agreement": grown and grown.trial and grown.trial.agreement,
-            "sample": grown and grown.searched,
-            "trials": [
-                {"k": k, "gain": gain, "agreement": alike, "score": score} for (k, gain, alike), score in trials
-            ],
-        }
-    }
-
-
-def _other_columns(texts: Texts, settings: FilingOptions) -> list[Column]:
-    """Type the columns beside the texts, but for those that an earlier run added."""
-    table = texts.table
-    skipped = {*texts.columns, *(_ADDED if "cluster_name" in table.names else ())}
-    kept = [j for j, name in enumerate(table.names) if name not in skipped]
-    given: dict[str, Any] = {name: getattr(settings, name, None) for name in ReadOptions.__dataclass_fields__}
-    reading = ReadOptions(**given)
-    return read_columns(
-        replace(table, names=[table.names[j] for j in kept], cells=[table.cells[j] for j in kept]), reading
-    )

@@ -13,8 +13,8 @@ from leiju.files.archive import Section
 from leiju.mixture.lda.estimator import LatentDirichletAllocation
 from leiju.mixture.topics.corpus import Corpus
 from leiju.mixture.topics.count import Choice, Trial, choose_count
-from leiju.mixture.topics.multinomial import fit_mixture, likelihood_of
-from leiju.mixture.topics.rule import Rule, fit_rule
+from leiju.mixture.topics.multinomial import Mixture, fit_mixture, likelihood_of
+from leiju.mixture.topics.rule import Rule, fit_rule, floor_under
 from leiju.mixture.topics.search import Search, agreement, by_direction
 from leiju.notes import InputError
 
@@ -23,7 +23,8 @@ Scores = tuple[NDArray[np.float64], NDArray[np.bool_]]
 
 _SEARCH_ENTRIES, _SEARCH_TEXTS = 1_200_000, 2_000
 _LARGE = 3_000_000
-_LDA_STARTS, _LDA_PASSES = 3, 30
+_STRAY_COSINE = 0.4  # Of the median.
+_LDA_PASSES = 10
 
 
 class Features(NamedTuple):
@@ -75,6 +76,13 @@ class Branch:
             return choice.best.topics, [choice]
         return self.search.choose(self.languages, most)
 
+    def mixture(self, count: int) -> Mixture:
+        """Return the best mixture of the texts that are searched, carried on to all of them."""
+        best, others = self.search.best(count), self.corpus.count - self.searched
+        return (
+            fit_mixture(self.corpus, np.pad(best.shares, [(0, others), (0, 0)]), 15, best.evidence) if others else best
+        )
+
     def trial(self, count: int) -> Trial:
         """Rate a number of topics. Groups of vectors too are rated by how well they predict the words."""
         if self.features.vectors is None:
@@ -113,10 +121,7 @@ class TermSorter(NamedTuple):
 
     @classmethod
     def fit(cls, branch: Branch, topics: int) -> Self:
-        corpus, mixture = branch.corpus, branch.search.best(topics)
-        if branch.searched < corpus.count:
-            shares = np.pad(mixture.shares, [(0, corpus.count - branch.searched), (0, 0)])
-            mixture = fit_mixture(corpus, shares, 15, mixture.evidence)
+        corpus, mixture = branch.corpus, branch.mixture(topics)
         return cls(branch.weighting, fit_rule(corpus, mixture, rounds=1 if corpus.matrix.nnz > _LARGE else 3))
 
     def scores(self, features: Features) -> Scores:
@@ -134,33 +139,40 @@ class TermSorter(NamedTuple):
 
 
 class VectorSorter(NamedTuple):
-    """The nearest direction from the mean vector. A text that points away from every topic fits none."""
+    """The nearest direction from the mean vector. A text with no cosine of at least `floor` fits no topic."""
 
     middle: NDArray[np.float64]
     centres: NDArray[np.float64]
+    floor: float
 
     @classmethod
     def fit(cls, branch: Branch, topics: int) -> Self:
         points = np.asarray(branch.features.vectors)[branch.usable] - branch.middle
         model = by_direction(points, branch.weights[branch.usable], topics, branch.seed, starts=4)
-        return cls(branch.middle, normalize(model.cluster_centers_))
+        sorter = cls(branch.middle, normalize(model.cluster_centers_), 0)
+        nearest = sorter.scores(branch.features)[0][branch.usable].max(axis=1)
+        return sorter._replace(floor=floor_under(nearest, _STRAY_COSINE))
 
     def scores(self, features: Features) -> Scores:
         vectors = np.asarray(features.vectors)
         offsets = vectors - self.middle
         cosines = offsets @ self.centres.T / np.linalg.norm(offsets, axis=1, keepdims=True).clip(1e-12)
-        return cosines, vectors.any(axis=1) & (cosines.max(axis=1) >= 0)
+        return cosines, vectors.any(axis=1) & (cosines.max(axis=1) >= self.floor)
 
     def contents(self) -> dict[str, Any]:
         return self._asdict()
 
     @classmethod
     def restore(cls, saved: Section, topics: int, terms: int, width: int) -> Self:
-        return cls(saved.floats("middle", (width,), -2, 2), saved.floats("centres", (topics, width), -2, 2))
+        middle, centres = saved.floats("middle", (width,), -2, 2), saved.floats("centres", (topics, width), -2, 2)
+        return cls(middle, centres, saved.number("floor", 0, 1))
 
 
 class LdaSorter(NamedTuple):
-    """Latent Dirichlet allocation over whole words. A text's scores are its shares in the topics."""
+    """Latent Dirichlet allocation over whole words. A text's scores are its shares in the topics.
+
+    It starts from the mixture's topics: from random ones it settles on worse, by its own perplexity too.
+    """
 
     columns: NDArray[np.intp]
     components: NDArray[np.float64]
@@ -173,15 +185,15 @@ class LdaSorter(NamedTuple):
             raise InputError(
                 "No two texts share a whole word, which LDA needs.", "没有两条文本含有相同的词，无法使用 LDA。"
             )
-        matrix, seeds = counts.matrix[:, columns], (branch.seed + np.arange(_LDA_STARTS)) % 2**32
-        models = (
-            LatentDirichletAllocation(topics, learning_method="collapsed", max_iter=_LDA_PASSES, random_state=int(seed))
-            for seed in seeds
-        )
-        best = min(
-            (model.fit(matrix, sample_weight=branch.weights) for model in models), key=lambda model: model.bound_
-        )
-        return cls(columns, best.components_.astype(np.float64))
+        matrix, weights = counts.matrix[branch.worded][:, columns].astype(np.float64), branch.corpus.weights
+        # With no decay, an online step over all the texts is a batch step; and it can go on from given topics.
+        model = LatentDirichletAllocation(
+            topics, learning_decay=0, batch_size=len(weights), total_samples=weights.sum(), random_state=branch.seed
+        ).partial_fit(matrix, sample_weight=weights)
+        model.components_ = (branch.mixture(topics).shares.T * weights) @ matrix + model.topic_word_prior_
+        for _ in range(_LDA_PASSES):
+            model.partial_fit(matrix, sample_weight=weights)
+        return cls(columns, np.ascontiguousarray(model.components_))
 
     def scores(self, features: Features) -> Scores:
         matrix, model = features.counts.matrix[:, self.columns], LatentDirichletAllocation(len(self.components))

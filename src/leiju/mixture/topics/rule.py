@@ -12,7 +12,7 @@ from leiju.mixture.topics.ridge import cross_predict, fit_ridge
 
 _PENALTY, _PASSES = 0.5, 5
 _TRUST = 0.03  # The weight of the mixture's log-probabilities beside the regression's estimates.
-_STRAY, _MOST_STRAYS = 0.15, 0.05
+_STRAY, _MOST_STRAYS = 0.25, 0.05
 _ROUNDING = 1e-4
 _FEWEST_TO_CHECK = 10  # With fewer texts a topic, to leave some out is to leave the topic out.
 
@@ -45,10 +45,15 @@ def fit_rule(corpus: Corpus, mixture: Mixture, rounds: int) -> Rule:
         if len(np.unique(corrected)) < len(np.unique(labels)):
             break
         labels, best = corrected, lifts.max(axis=1)
-        floor = max(_ROUNDING, float(min(_STRAY * np.median(best), np.quantile(best, _MOST_STRAYS))))
+        floor = floor_under(best, _STRAY)
         fits = best > floor
     targets, priors = _centred(labels, count, corpus.weights)
     return Rule(fit_ridge(corpus, targets * fits[:, None], _PENALTY, 2 * _PASSES), priors, floor)
+
+
+def floor_under(fits: NDArray[np.floating], share: float) -> float:
+    """Return how well a text must fit a topic to be in it: a share of the usual, but at most 1 in 20 fall short."""
+    return max(_ROUNDING, float(min(share * np.median(fits), np.quantile(fits, _MOST_STRAYS))))
 
 
 def _centred(
