@@ -38,7 +38,18 @@ def warm_up(progress: Progress) -> None:
         for name in ("auto", "dbscan", "hdbscan") if width < 10 else ():
             cluster({"lat": numbers[:, 0], "lon": numbers[:, 1]}, method=name, progress=progress)
     cluster(numbers[:, :12], k=20, progress=progress)  # Many segments of many rows have a silhouette of their own.
+    _wide_tables(progress)
     _other_jobs(progress)
+
+
+def _wide_tables(progress: Progress) -> None:
+    """Thousands of rows that fill many columns are screened first, by kernels of their own."""
+    cloud = np.random.default_rng(0).normal(size=(9_000, 48))
+    labels = np.where(cloud[:2_500, :12] > 0, "yes", "no").astype(np.dtypes.StringDType())
+    cluster(cloud, progress=progress)
+    cluster(cloud[:, :17], method="kmedoids", progress=progress)
+    cluster(cloud[:2_500, :24], method="dbscan", progress=progress)
+    cluster(dict(enumerate([*cloud[:2_500, 12:24].T, *labels.T])), method="kprototypes", progress=progress)
 
 
 def _other_jobs(progress: Progress) -> None:
