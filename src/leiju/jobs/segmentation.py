@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import threadpool_limits
 
 from leiju.describe.drift import Histogram
 from leiju.describe.states import along_time
@@ -33,6 +32,7 @@ from leiju.jobs.outcome import as_plain, paths_among
 from leiju.jobs.result import Result
 from leiju.jobs.searches.search import Task
 from leiju.jobs.settings import language_of
+from leiju.kernels.blas import one_blas_thread
 from leiju.notes import InputError, Language, Note, Progress
 from leiju.report.reasons import reasons
 from leiju.report.wording import headline
@@ -102,7 +102,7 @@ def segment(
 
     # The matrix products here are small, and their last bits would otherwise depend on the number of threads.
     # A sample with fewer distinct rows than k is no news to the user.
-    with threadpool_limits(1, "blas"), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with one_blas_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         preparation = _prepare(used, parts)
         features = preparation.encode([column.values for column in columns])
         task = Task(preparation.project(features), preparation, sequences, lines, settings, tell)

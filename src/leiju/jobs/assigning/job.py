@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from leiju.describe.drift import FEWEST_ROWS, Change, Comparison, Histogram
 from leiju.features.sequences import Sequences
@@ -19,6 +18,7 @@ from leiju.jobs.assigning.rules import Markov
 from leiju.jobs.options import AssignOptions
 from leiju.jobs.outcome import as_plain, paths_among
 from leiju.jobs.result import Labelled
+from leiju.kernels.blas import one_blas_thread
 from leiju.notes import Language, Note, Progress, shorten
 from leiju.report.assignment import assignment_page, headline
 
@@ -51,7 +51,7 @@ def assign(model: TableModel, source: Any, tell: Progress, given: Mapping[str, A
     tell(Note("Reading the table", "读取表格"))
     matched = match(model, source, options)
     tell(Note("Labelling the rows", "为各行分组"))
-    with threadpool_limits(1, "blas"):  # As in fitting, so that the last bits are the same.
+    with one_blas_thread():  # As in fitting, so that the last bits are the same.
         placement = place_matched(model, matched)
     labels, rows = placement.labels, len(placement.labels)
     sizes = np.bincount(labels[labels >= 0], minlength=len(model.segments))
