@@ -141,3 +141,25 @@ def test_more_of_the_ansur_women_are_fitted_than_by_k_means(shared):
     for row in leiju.size_chart(path, columns=columns, tolerance=[40, 50, 50], k=3).summary["coverage"][2:]:
         centres = KMeans(row["k"], random_state=0).fit(people).cluster_centers_
         assert row["fitted"] > share(people, centres, [40, 50, 50]) + 0.03
+
+
+@pytest.mark.parametrize("factor", [1 / 2.54, 10, 0.01])
+@pytest.mark.parametrize("count", [20, 60, 90])
+def test_a_second_batch_in_another_unit_gets_no_sizes_of_its_own(factor, count):
+    people = bodies(200)[["chest"]]
+    people[:count] *= factor
+    chart = leiju.size_chart(people, columns="chest", tolerance=4, k=3)
+    assert (chart.labels[:count] == -1).all()
+    assert chart.summary["measured"] == 200 - count
+    assert f"Set aside {count} values" in chart.summary["headline"][-1]
+
+
+def test_children_among_adults_are_not_taken_for_another_unit():
+    random = np.random.default_rng(0)
+    chests = np.concatenate([random.normal(55, 2, 60), random.normal(95, 5, 140)]).round(1)
+    assert leiju.size_chart({"chest": chests}, columns="chest", tolerance=4, k=3).summary["measured"] == 200
+
+
+def test_nearly_all_is_not_rounded_to_all():
+    chart = leiju.size_chart({"chest": [90] * 300 + [99]}, columns="chest", tolerance=2, target=1)
+    assert chart.summary["headline"][2].startswith("Expect over 99% ")

@@ -8,7 +8,7 @@ import numpy as np
 
 from leiju.jobs.sizes.options import MOST_SIZES, SizeOptions
 from leiju.jobs.sizes.search import Chart
-from leiju.notes import InputError, Note
+from leiju.notes import InputError, Note, count
 
 _WORTH = 0.02
 _FEWEST_TRIED, _MOST_UNASKED, _BEYOND = 12, 30, 3
@@ -27,7 +27,7 @@ def choose(charts: Iterator[Chart], distinct: int, options: SizeOptions) -> Choi
     """Draw on as many charts as the options need. There can be no more sizes than `distinct` people."""
     if options.k and options.k > distinct:
         raise InputError(
-            f"-k is {options.k}, but the people have only {distinct:,} different sets of measurements, "
+            f"-k is {options.k}, but the people have only {count(distinct, 'different set')} of measurements, "
             "to the nearest step.",
             f"-k 为 {options.k}，但按步长取整后只有 {distinct:,} 组不同的测量值。",
         )

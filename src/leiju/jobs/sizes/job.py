@@ -161,6 +161,9 @@ def _headline(summary: dict[str, Any], choice: Choice) -> list[Note]:
         summary[key] for key in ("k", "measured", "fitted", "held_out", "unfitted")
     )
     share = "100%" if fitted == 1 else f"{min(fitted, 0.999):.1%}"
+    expected = (
+        Note("over 99%", "超过 99%") if 0.99 < held_out < 1 else Note(f"about {held_out:.0%}", f"约 {held_out:.0%}")
+    )
     first, last = (summary["clusters"][i]["label"] for i in (0, -1))
     notes = [
         Note(
@@ -171,8 +174,8 @@ def _headline(summary: dict[str, Any], choice: Choice) -> list[Note]:
         if k > 1
         else Note("One size.", "均码。"),
         Note(
-            f"Expect about {held_out:.0%} among new people: that is the share fitted when held out of the search.",
-            f"对新顾客预计可覆盖约 {held_out:.0%}，这是未参与搜索的人得到的比例。",
+            f"Expect {expected.en} among new people: that is the share fitted when held out of the search.",
+            f"对新顾客预计可覆盖{expected.zh}，这是未参与搜索的人得到的比例。",
         ),
         *([choice.reason] if choice.reason else []),
     ]

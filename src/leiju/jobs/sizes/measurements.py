@@ -20,7 +20,7 @@ from leiju.notes import InputError, Note, count, listing
 
 _UNIT = re.compile(rf"(?:[\W_]|(?<=[^\0-\x7f毫厘]))({'|'.join(MILLIMETRES)})\W*$")
 _FACTORS = (2.54, 10, 25.4, 39.37, 100, 1000)
-_WIDEST = 50
+_WIDEST, _GAP = 50, 1.3
 
 
 class Measurements(NamedTuple):
@@ -130,7 +130,7 @@ def _round_steps(tolerances: Floats) -> Floats:
 def _odd(values: Floats, codes: list[float]) -> NDArray[np.bool_]:
     """Find codes, impossible values, and far-off values that would be ordinary in another unit of length."""
     odd = np.isin(values, codes)
-    present = values[~np.isnan(values) & ~odd]
+    present = _main_group(values[~np.isnan(values) & ~odd])
     middle = np.quantile(present, 0.5, method="lower")
     if middle <= 0 or len(present) < 5:
         return odd
@@ -142,6 +142,21 @@ def _odd(values: Floats, codes: list[float]) -> NDArray[np.bool_]:
         for converted in (values * factor, values / factor):
             odd |= far & (np.abs(converted - middle) < min(4 * spread, middle * (0.3 if factor < 3 else 0.7)))
     return odd
+
+
+def _main_group(values: Floats) -> Floats:
+    """Return the larger side of a wide gap, if there is one. Many values in a second unit would hide in the spread."""
+    positive = np.sort(values[values > 0])
+    if len(positive) < max(20, len(values) / 2):
+        return values
+    few = len(positive) // 10
+    inner = positive[few - 1 : 1 - few]
+    ratios = inner[1:] / inner[:-1]
+    if ratios.max() < _GAP:
+        return values
+    lower, upper = np.split(positive, [few + ratios.argmax()])
+    main = lower if len(lower) > len(upper) else upper
+    return main if len(np.unique(main)) >= 5 else values
 
 
 def _doubt_tolerance(column: Column, values: Floats, tolerance: float) -> list[Note]:
