@@ -60,7 +60,7 @@ nav:
       - speed.md
       - limits.md
   - Commands:
-      - Tables: command.md
+      - command.md
       - reading.md
       - preparation.md
       - report.md
