@@ -1,6 +1,9 @@
+import signal
 from pathlib import Path
 
 import pytest
+
+_SECONDS_FOR_A_CLUSTER_TEST = 300
 
 
 @pytest.fixture(scope="session")
@@ -34,6 +37,19 @@ def scheduler():
 
 @pytest.fixture
 def client(scheduler):
-    """That cluster's client, as the one that Dask collections use during a test."""
+    """That cluster's client, as the one that Dask collections use during a test.
+
+    Dask waits for ever for a result that no worker will give, so an alarm ends a test that hangs.
+    """
+
+    def give_up(*_):
+        pytest.fail(f"no answer from the cluster in {_SECONDS_FOR_A_CLUSTER_TEST} s")
+
+    if not hasattr(signal, "SIGALRM"):
+        pytest.skip("nothing here could end a test that hangs")
+    before = signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(_SECONDS_FOR_A_CLUSTER_TEST)
     with scheduler.as_current():
         yield scheduler
+    signal.alarm(0)
+    signal.signal(signal.SIGALRM, before)

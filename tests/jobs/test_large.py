@@ -87,8 +87,8 @@ def test_other_methods_write_parquet_that_keeps_the_types(frame, method, refitte
         np.testing.assert_allclose(written.membership_2, expected.memberships[:, 2], atol=1e-4)
 
 
-def test_workers_give_the_same_labels(frame, scheduler):
-    address, common = scheduler.scheduler.address, ["--method", "kmeans", "-k", "3", "--memory", "2MB"]
+def test_workers_give_the_same_labels(frame, client):
+    address, common = client.scheduler.address, ["--method", "kmeans", "-k", "3", "--memory", "2MB"]
     assert main(["cluster", "data/*.parquet", *common, "-o", "there", "--scheduler", address]) == 0
     assert main(["assign", "there", "data", "-o", "again", "--scheduler", address]) == 0
     here = leiju.cluster("data", method="kmeans", k=3).labels
@@ -142,3 +142,68 @@ def test_a_damaged_file_is_named(frame, tmp_path):
     damaged.write_bytes(damaged.read_bytes()[:2000])
     with pytest.raises(ValueError, match=r"part-2\.parquet"):
         leiju.cluster("data")
+
+
+def write_files(folder, *frames):
+    folder.mkdir()
+    for number, frame in enumerate(frames):
+        frame.to_parquet(folder / f"{number}.parquet", index=False)
+
+
+def cells_of(path):
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+@pytest.fixture
+def half():
+    """Two groups that alternate, in more rows than the sample has."""
+    rng, groups = np.random.default_rng(0), np.arange(SAMPLE) % 2
+    return pd.DataFrame({"x": 40 * groups + rng.integers(9, size=SAMPLE), "y": rng.normal(20 * groups)})
+
+
+def test_a_column_may_have_another_type_in_each_file(half, tmp_path):
+    first = half.assign(id=10**17 + 1, code=731, note=None, y=half.y.astype("f4"), small=np.int8(1))
+    second = half.assign(x=half.x + 0.4, id=np.nan, code="00731", note="late", small=300)
+    write_files(tmp_path / "set", first, second.iloc[:, ::-1])
+    result = leiju.cluster("set", method="kmeans", k=2, columns="x,y", memory="1MB")
+    both = pd.concat([first[["x", "y"]], second[["x", "y"]]])
+    np.testing.assert_array_equal(result.confidence, result.model.assign(both).confidence)
+    result.save("text")
+    result.save("typed", "parquet")
+    text, typed = cells_of("text/labels.csv"), pd.read_parquet("typed/labels.parquet")
+    assert text.x.tolist() == [*map(str, first.x), *map(str, second.x)]
+    ends = [["100000000000000001", "731", "", "1"], ["", "00731", "late", "300"]]
+    assert text[["id", "code", "note", "small"]].iloc[[0, -1]].to_numpy().tolist() == ends
+    assert typed[["id", "code", "note", "small"]].iloc[[0, -1]].fillna("").astype(str).to_numpy().tolist() == ends
+    np.testing.assert_array_equal(typed[["x", "y"]], both)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_files_with_different_columns_are_refused(half, tmp_path, order):
+    write_files(tmp_path / "set", *[half, half.assign(extra=1)][::order])
+    with pytest.raises(ValueError, match=f'"{int(order > 0)}.parquet" has the column "extra"'):
+        leiju.cluster("set")
+
+
+def test_partition_folders_are_columns(half, tmp_path):
+    places = np.array(["it's 东/西", "west", None])[np.arange(2 * SAMPLE) % 3]
+    rows = pd.concat([half, half]).assign(id=np.arange(2 * SAMPLE), place=places)
+    rows.to_parquet(tmp_path / "run=1", partition_cols=["place"], index=False)
+    leiju.cluster("run=1", method="kmeans", k=2, columns="x,y").save("out")
+    written = cells_of("out/labels.csv").astype({"id": int}).sort_values("id")
+    assert written.place.tolist() == [place or "" for place in places] and "run" not in written
+
+
+def test_a_block_of_unreadable_cells_is_read_as_within_the_whole(half, tmp_path):
+    rows = pd.concat([half] * 4, ignore_index=True).astype({"x": str})
+    rows.loc[3100:, "x"] = "pending"
+    write_files(tmp_path / "set", rows)
+    result = leiju.cluster("set", method="kmeans", k=2, number="x", memory="100kB")
+    np.testing.assert_array_equal(result.labels, result.model.assign(rows).labels)
+
+
+def test_a_column_named_as_duckdbs_row_number_moves_no_row(half, tmp_path):
+    rows = half.assign(file_row_number=np.arange(SAMPLE)[::-1] + 5)
+    write_files(tmp_path / "set", rows, rows)
+    leiju.cluster("set", method="kmeans", k=2, columns="x,y", memory="1MB").save("out")
+    assert pd.read_csv("out/labels.csv").file_row_number.tolist() == 2 * rows.file_row_number.tolist()

@@ -51,6 +51,41 @@ def test_a_name_that_looks_like_a_pattern_is_a_name(tmp_path, frame):
     assert leiju.stream(tmp_path / "a[1]'.parquet").shape == X.shape
 
 
+@pytest.mark.parametrize("pattern", ["", "*", "**", "**/*"])
+def test_every_file_of_rows_is_found_once_and_no_other(tmp_path, frame, pattern):
+    folder = tmp_path / "set [2]"
+    kept = ["a.parquet.gzip", "b.parquet/part-0.snappy", "c/0", "d.PQ", "../elsewhere/e.parquet"]
+    for number, name in enumerate([*kept, "_metadata", "_temporary/0.parquet", ".copy.parquet"]):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        frame.iloc[number : number + 1].to_parquet(folder / name)
+    for name in "README", "notes.md", "_SUCCESS":
+        (folder / name).write_text("words")
+    (folder / "e").symlink_to(tmp_path / "elsewhere")
+    (folder / "latest").symlink_to(folder / "c")
+    np.testing.assert_array_equal(leiju.stream(folder / pattern).rows[0:5], X[:5])
+    assert leiju.stream(folder / pattern).shape == (5, 4)
+
+
+def test_a_pattern_may_match_folders_and_start_in_one_with_brackets(tmp_path, frame, monkeypatch):
+    (folder := tmp_path / "set [2]").mkdir()
+    write_parts(folder / "a.parquet", frame)
+    frame.to_parquet(folder / "b.parquet")
+    monkeypatch.chdir(folder)
+    assert leiju.stream("*.parquet").shape == (2 * len(X), 4)
+
+
+def test_no_file_is_rounded_to_the_types_of_the_first(tmp_path, frame):
+    frame = frame.rename(columns={"a": "file_row_number"})
+    frame.iloc[:9].astype("f4").to_parquet(tmp_path / "0.parquet")
+    frame.iloc[9:, ::-1].to_parquet(tmp_path / "1.parquet")
+    np.testing.assert_array_equal(leiju.stream(tmp_path).rows[9 : len(X)], X[9:])
+
+
+def test_a_scratch_folder_that_is_missing_is_refused_at_once(tmp_path):
+    with pytest.raises(NotADirectoryError, match="scratch"):
+        leiju.stream(X, scratch=tmp_path / "none")
+
+
 def test_parquet_that_cannot_be_clustered_gets_a_message(tmp_path, frame):
     frame.loc[2000, "d"] = None
     folder = write_parts(tmp_path / "set", frame.assign(name="x"))

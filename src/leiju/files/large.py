@@ -4,20 +4,28 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
 
 import numpy as np
-from numpy.typing import NDArray
 
 from leiju.files.table import MAX_BYTES, MAX_CELLS, TEXT, Cells, check_size, distinct_names
 from leiju.notes import InputError
+from leiju.partitions.finding import files_in, kind_of, root_of
 
-_FLOATS = ("DOUBLE", "FLOAT")
-_WHOLE = re.compile(r"U?(TINY|SMALL|BIG)INT|U?INTEGER|DECIMAL.*")
+if TYPE_CHECKING:  # DuckDB is loaded only for a table that needs it.
+    from leiju.partitions.parquet import Piece
+
+_FLOATS = {"DOUBLE", "FLOAT"}
+_NUMBER = re.compile(r"U?(TINY|SMALL|BIG)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)")
+_LONG_WHOLE = {"BIGINT", "UBIGINT"}
+_MOMENTS = ("DATE", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP", "TIMESTAMP_NS")
+_NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 
 
 @contextmanager
 def _explained() -> Iterator[None]:
+    """Turn what goes wrong in reading into a message."""
     try:
         yield
     except InputError:
@@ -26,21 +34,12 @@ def _explained() -> Iterator[None]:
         raise InputError(str(error), f"无法读取文件：{error}") from None
 
 
-def _kind_of(path: Path) -> str | None:
-    if not path.is_file():  # Reading from a pipe would use up what was read.
-        return None
-    with path.open("rb") as file:
-        start = file.read(6)
-    parquet = start.startswith(b"PAR1") and not start[4:5].isalnum() and start[4:5] not in b",;\t"
-    return "npy" if start == b"\x93NUMPY" else "parquet" if parquet else None
-
-
 def outgrows_memory(path: Path) -> bool:
     """Tell whether a path is a folder of Parquet files, or a Parquet or .npy file past the limits of a table."""
     try:
         if path.is_dir():
-            return next(path.rglob("*.parquet"), None) is not None
-        if not _kind_of(path):
+            return next(files_in(path), None) is not None
+        if not kind_of(path):
             return False
         return path.stat().st_size > MAX_BYTES or (table := open_large(path)).rows * len(table.names) > MAX_CELLS
     except (InputError, OSError):  # The usual reader will say what is wrong.
@@ -68,8 +67,11 @@ class ArrayFile:
             np.array(cells, cells.dtype.newbyteorder("=") if cells.dtype.kind in "iuf" else TEXT) for cells in chosen
         ]
 
-    def selections(self, span: slice) -> Iterator[tuple[Any, str, list[str], slice]]:
-        """Yield a connection, a query with the columns c0, c1 and so on, its parameters, and the rows that it gives."""
+    def selections(self, span: slice, alike: bool) -> Iterator[tuple[Any, str, list[str], slice]]:
+        """Yield a connection, a query with the columns c0, c1 and so on, its parameters, and the rows that it gives.
+
+        With `alike`, each column has one type in all of them.
+        """
         from leiju.partitions.parquet import reading
 
         columns = (cells.astype(object) if cells.dtype == TEXT else cells for cells in self.read(span, self.names))
@@ -77,56 +79,93 @@ class ArrayFile:
             yield db.register("own", {f"c{j}": cells for j, cells in enumerate(columns)}), "FROM own", [], span
 
 
-class ParquetFiles:
-    """One table in several files, which all have the columns of the first."""
+def _folder_cells(file: Path, root: Path) -> dict[str, str | None]:
+    """The cells that folders such as year=2020 give to all rows of a file."""
+    found = (re.fullmatch(r"([^=]+)=(.*)", folder) for folder in file.relative_to(root).parts[:-1])
+    return {unquote(pair[1]): None if pair[2] == _NULL_FOLDER else unquote(pair[2]) for pair in found if pair}
 
-    def __init__(self, source: Any) -> None:
+
+def _literal(cell: str | None) -> str:
+    return "NULL::VARCHAR" if cell is None else f"decode(unhex('{cell.encode(errors='replace').hex()}'))"
+
+
+class ParquetFiles:
+    """Every file has every column. `types` has, for each, one that holds its cells in all files."""
+
+    def __init__(self, source: Path) -> None:
         from leiju.partitions.parquet import ParquetSet
 
-        self.table = ParquetSet(source)
+        self.table, self.root = ParquetSet(source), root_of(source)
         self.files, self.rows = self.table.files, len(self.table)
-        self.stored = [
-            name for name in self.table.types if not re.fullmatch(r"__(index_level_\d|null_dask_index)__", name)
-        ]
+        self.types = {name: self._common_type(name) for name in self.table.names}
+        in_folders = (name for file in self.files for name in _folder_cells(file, self.root))
+        self.types |= {name: "VARCHAR" for name in in_folders if name not in self.table.names}
+        self.stored = list(self.types)
         self.names, self.notes = distinct_names(self.stored)
 
-    def _expression(self, name: str, numeric: Sequence[str]) -> str:
-        """Whole numbers go as text, as a float would round a long identifier, unless they are known to be amounts."""
-        from leiju.partitions.parquet import quoted
+    def _common_type(self, name: str) -> str:
+        """Writers choose types file by file: pandas makes floats of whole numbers wherever it meets a gap."""
+        from leiju.partitions.parquet import reading
 
+        if len(kinds := self.table.kinds(name)) == 1:
+            return kinds[0]
+        if kinds and set(kinds) <= set(_MOMENTS):
+            return max(kinds, key=_MOMENTS.index)
+        if not kinds or not all(map(_NUMBER.fullmatch, kinds)):
+            return "VARCHAR"
+        if _FLOATS & set(kinds):
+            return "DOUBLE" if self._fits_a_float(name) else "VARCHAR"
+        with reading(self.files[0]) as (db, _):
+            union = " UNION ALL ".join(f"SELECT NULL::{kind}" for kind in kinds)
+            return db.execute(f"DESCRIBE {union}").fetchall()[0][1].replace("HUGEINT", "DECIMAL(38,0)")
+
+    def _fits_a_float(self, name: str) -> bool:
+        from leiju.partitions.parquet import reading
+
+        for piece in self.table.pieces(slice(0, self.rows)):
+            if (kind := piece.types[name]) in _LONG_WHOLE or kind.startswith("DECIMAL"):
+                query = f"FROM ({piece.query([piece.column(name)])}) WHERE abs(c0::DOUBLE) >= {2**53} LIMIT 1"
+                with reading(piece.file) as (db, parameters):
+                    if db.execute(query, parameters).fetchall():
+                        return False
+        return True
+
+    def _column(self, piece: "Piece", stored: str) -> str:
+        if stored in piece.types:
+            return piece.column(stored)
+        return _literal(_folder_cells(piece.file, self.root).get(stored))
+
+    def _cells(self, piece: "Piece", name: str, numeric: Sequence[str]) -> str:
+        """Whole numbers go as text, as a float would round a long identifier, unless they are known to be amounts."""
         stored = self.stored[self.names.index(name)]
-        if (kind := self.table.types[stored]) in _FLOATS or (name in numeric and _WHOLE.fullmatch(kind)):
+        if (kind := self.types[stored]) in _FLOATS or (name in numeric and _NUMBER.fullmatch(kind)):
             kind = kind if kind in _FLOATS else "DOUBLE"
-            return f"coalesce({quoted(stored)}::{kind}, 'nan'::{kind})"
-        return f"coalesce({quoted(stored)}::VARCHAR, '')"
+            return f"coalesce({self._column(piece, stored)}::{kind}, 'nan'::{kind})"
+        return f"coalesce({self._column(piece, stored)}::VARCHAR, '')"
 
     def read(self, span: slice, names: Sequence[str], numeric: Sequence[str] = (), picks: Any = None) -> list[Cells]:
         """As for `ArrayFile`."""
-        from leiju.partitions.parquet import reading, rows_query
+        from leiju.partitions.parquet import reading
 
-        expressions, pieces = [f"{self._expression(name, numeric)} AS c{j}" for j, name in enumerate(names)], []
-        for file, start, stop, first in self.table.pieces(span):
-            with _explained(), reading(file) as (db, parameters):
-                query = rows_query(expressions, start, stop)
+        pieces = []
+        for piece in self.table.pieces(span):
+            query = piece.query([self._cells(piece, name, numeric) for name in names])
+            with _explained(), reading(piece.file) as (db, parameters):
                 if picks is not None:
-                    db.register("picks", {"row": picks - first})
+                    db.register("picks", {"row": picks - piece.first})
                     query += " AND file_row_number IN (FROM picks) ORDER BY file_row_number"
                 pieces.append(db.execute(query, parameters).fetchnumpy().values())
-        return [_as_cells(np.concatenate(column)) for column in zip(*pieces, strict=True)]
+        columns = (np.concatenate(column) for column in zip(*pieces, strict=True))
+        return [values.astype(TEXT) if values.dtype == object else values for values in columns]
 
-    def selections(self, span: slice) -> Iterator[tuple[Any, str, list[str], slice]]:
-        """As for `ArrayFile`, with each column in its own type."""
-        from leiju.partitions.parquet import quoted, reading, rows_query
+    def selections(self, span: slice, alike: bool) -> Iterator[tuple[Any, str, list[str], slice]]:
+        """As for `ArrayFile`. Otherwise each cell keeps the type that it has in its file."""
+        from leiju.partitions.parquet import reading
 
-        types = self.table.types
-        expressions = [f"{quoted(name)}::{types[name]} AS c{j}" for j, name in enumerate(self.stored)]
-        for file, start, stop, first in self.table.pieces(span):
-            with reading(file) as (db, parameters):
-                yield db, rows_query(expressions, start, stop), parameters, slice(first + start, first + stop)
-
-
-def _as_cells(values: NDArray[Any]) -> Cells:
-    return values.astype(TEXT) if values.dtype == object else values
+        for piece in self.table.pieces(span):
+            picks = [self._column(piece, name) + f"::{kind}" * alike for name, kind in self.types.items()]
+            with reading(piece.file) as (db, parameters):
+                yield db, piece.query(picks), parameters, slice(piece.first + piece.start, piece.first + piece.stop)
 
 
 LargeTable = ArrayFile | ParquetFiles
@@ -136,12 +175,12 @@ def open_large(source: Any) -> LargeTable:
     """Open a .npy file; or Parquet files, by a file's name, a folder or a pattern."""
     path = Path(source).expanduser() if isinstance(source, str | Path) and source != "-" else None
     with _explained():
-        if path is None or (path.is_file() and not _kind_of(path)):
+        if path is None or (path.is_file() and not kind_of(path)):
             raise InputError(
                 "--memory and --scheduler are for Parquet and .npy files, which can be read in blocks.",
                 "--memory 和 --scheduler 只适用于可以分块读取的 Parquet 和 .npy 文件。",
             )
-        table = ArrayFile(path) if _kind_of(path) == "npy" else ParquetFiles(path)
+        table = ArrayFile(path) if kind_of(path) == "npy" else ParquetFiles(path)
     check_size(columns=len(table.names))
     if not table.rows or not table.names:
         raise InputError("The table has no data rows.", "表格中没有数据行。")

@@ -40,7 +40,7 @@ def _for_spreadsheets(db: duckdb.DuckDBPyConnection, column: str) -> None:
 
 def _write_block(table: LargeTable, added: Added, format: str, folder: Path, span: slice) -> list[Path]:
     paths = []
-    for db, query, parameters, rows in table.selections(span):
+    for db, query, parameters, rows in table.selections(span, alike=format == "parquet"):
         columns = {f"a{j}": c.astype(object) if c.dtype == TEXT else c for j, c in enumerate(added(rows).values())}
         picks = [f"nullif({name}::VARCHAR, '') AS {name}" if c.dtype == object else name for name, c in columns.items()]
         db.register("added", columns)

@@ -102,6 +102,8 @@ def stream(
     [0.0, 1.0]
     """
     budget = as_bytes(memory)
+    if scratch is not None and not (scratch := Path(scratch).expanduser()).is_dir():
+        raise NotADirectoryError(f'scratch must be a folder that exists, not "{scratch}".')
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".npy":
         source = np.load(Path(source).expanduser(), mmap_mode="r")
     if not isinstance(source, np.ndarray):

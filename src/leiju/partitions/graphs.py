@@ -43,7 +43,7 @@ def opaque(value: Any) -> Any:
 
 def cut_like(values: Any, sizes: Sequence[int]) -> list[Any]:
     """One value a row, from any kind of array or series, as delayed blocks of the given sizes."""
-    values = as_column(values)
+    values = as_column(np.broadcast_to(values, sum(sizes)) if np.isscalar(values) else values)
     if values.shape != (sum(sizes),):
         raise ValueError(f"X has {sum(sizes)} rows, but the values that go with them have the shape {values.shape}.")
     chunks = (tuple(sizes),)

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from leiju.files.large import LargeTable
 from leiju.files.large_output import write_labels
@@ -16,11 +15,12 @@ from leiju.files.table import Cells, Table
 from leiju.jobs.assigning.job import Assignment, place_matched
 from leiju.jobs.assigning.matching import match, places_of
 from leiju.jobs.assigning.model import Placement, TableModel
-from leiju.jobs.large.readers import Readers
+from leiju.jobs.large.readers import Readers, for_blocks
 from leiju.jobs.model import MODEL_FILE
 from leiju.jobs.options import AssignOptions
 from leiju.jobs.result import Labelled, Result, added_columns
 from leiju.jobs.settings import Format
+from leiju.kernels.blas import one_blas_thread
 from leiju.notes import InputError, Note, Progress
 from leiju.partitions.blocks import collect, visiting
 
@@ -33,7 +33,8 @@ def _place(table: LargeTable, names: dict[str, str], model: TableModel, options:
     """`names` leads from the model's name of a column to the table's."""
     numeric = [names[column.name] for column in model.columns if column.kind == "number" and column.name in names]
     block = Table(list(names), table.read(span, list(names.values()), numeric), np.arange(span.start, span.stop) + 1)
-    labels, confidence, outliers, shares = place_matched(model, match(model, block, options))
+    with one_blas_thread():  # As in fitting, so that the last bits are the same, on a worker too.
+        labels, confidence, outliers, shares = place_matched(model, match(model, block, options))
     records = np.zeros(len(labels), _record(0 if shares is None else shares.shape[1]))
     records["label"], records["confidence"], records["outlier"] = labels, confidence, outliers
     records["shares"] = np.nan if shares is None else shares
@@ -64,11 +65,10 @@ def label_all(readers: Readers, model: TableModel, options: AssignOptions, soft:
                 block = np.full(len(block), np.array((-1, np.nan, False, [np.nan] * k), _record(k)))
             yield block
 
-    task = partial(_place, table, names, replace(model, header=list(names)), options)
+    task = partial(_place, table, names, replace(model, header=list(names), columns=for_blocks(model.columns)), options)
     try:
-        with threadpool_limits(1, "blas"):  # As in fitting, so that the last bits are the same.
-            blocks = counted(readers.each(task, spans))
-            records = collect(blocks, (table.rows,), _record(k * soft), readers.memory // 8, None)
+        blocks = counted(readers.each(task, spans))
+        records = collect(blocks, (table.rows,), _record(k * soft), readers.memory // 8, None)
     except OSError as error:
         raise InputError(str(error), f"空间不足：{error}") from None
     placement = Placement(

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from leiju.partitions.finding import SUFFIXES
+
 
 @dataclass(frozen=True, kw_only=True)
 class LargeOptions:
@@ -35,7 +37,8 @@ def is_large(source: Any, options: LargeOptions) -> bool:
     if not isinstance(source, str | os.PathLike) or source == "-":
         return False
     if is_pattern(source):
-        return os.fspath(source).lower().endswith((".parquet", ".parq", ".pq", "*"))
+        name = Path(source).name.lower()
+        return name.endswith("*") or any(suffix in name for suffix in SUFFIXES)
     from leiju.files.large import outgrows_memory
 
     return outgrows_memory(Path(source).expanduser())

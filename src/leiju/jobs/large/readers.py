@@ -1,6 +1,6 @@
 """Who reads the blocks of a large table: this process's threads, or the workers of a Dask cluster."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from itertools import chain
@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from leiju.files.expected import Expected
 from leiju.files.large import LargeTable
+from leiju.files.table import Cells
 from leiju.jobs.large.options import LargeOptions
 from leiju.notes import InputError
 from leiju.partitions.blocks import WAVE, collect, in_waves
@@ -20,6 +22,16 @@ _BYTES_A_CELL = 48  # As a number or as text, with the copies that reading, prep
 _SECONDS_TO_CONNECT = 30
 
 Task = Callable[[slice], Any]
+
+
+class _InBlock(Expected):
+    def _check(self, values: NDArray[Any], cells: Cells) -> None:
+        """The sample has shown what the column holds. A block may well lie within a run of unreadable cells."""
+
+
+def for_blocks(columns: Iterable[Expected]) -> list[Expected]:
+    """Return columns that read a cell the same wherever the blocks are cut."""
+    return [_InBlock(**vars(column)) for column in columns]
 
 
 class Readers:

@@ -17,7 +17,7 @@ from leiju.jobs.assigning.model import placeable
 from leiju.jobs.assigning.rules import Fuzzy, Gaussians, Nearest, Rows, View
 from leiju.jobs.columns import Cast
 from leiju.jobs.fitting import Fit
-from leiju.jobs.large.readers import Readers
+from leiju.jobs.large.readers import Readers, for_blocks
 from leiju.jobs.options import Options
 from leiju.jobs.searches.search import Search, Task
 from leiju.notes import InputError, Note
@@ -73,7 +73,7 @@ class Refit:
             return fit
         task.progress(Note("Fitting the segments to all rows", "用全部数据拟合各组"))
         rule, readers, first = fit.search.rule, self.readers, task.points[:1]
-        points = partial(_points, readers.table, parts.expected, parts.options, task.preparation, rule.view)
+        points = partial(_points, readers.table, for_blocks(parts.expected), parts.options, task.preparation, rule.view)
         example = first if rule.view is None else rule.view.of(first)
         try:
             with warnings.catch_warnings(action="ignore"):
