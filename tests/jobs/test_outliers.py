@@ -132,3 +132,22 @@ def test_a_row_is_not_its_own_neighbour():
 def test_mistakes_are_named(table, options, cause):
     with pytest.raises(ValueError, match=cause):
         leiju.find_outliers(table, **options)
+
+
+def test_a_wild_cell_is_flagged_however_many_columns_hide_it():
+    random = np.random.default_rng(0)
+    table = (
+        pd.DataFrame(random.standard_t(8, (1500, 60))).add_prefix("x").assign(born=random.integers(1940, 1997, 1500))
+    )
+    table.loc[:2, "born"] = [1860, 1880, 2065]
+    result = leiju.find_outliers(table)
+    assert result.outliers[:3].all()
+    assert result.outliers.sum() <= 4
+    assert result.ranks[0] < result.ranks[1]
+    assert all(reason.startswith("born is ") for reason in result.reasons[:3])
+
+
+def test_the_wild_birth_years_of_the_marketing_table_are_flagged(shared):
+    path = shared / "customers" / "marketing_campaign.csv"
+    result = leiju.find_outliers(path)
+    assert result.outliers[pd.read_csv(path, sep=";")["Year_Birth"] <= 1900].tolist() == [True] * 3

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import threadpool_limits
 
 from leiju.columns import Column, find_columns
 from leiju.features.codes import find_codes
@@ -26,9 +25,10 @@ from leiju.jobs.outliers.neighbours import Rows
 from leiju.jobs.outliers.options import OutlierOptions
 from leiju.jobs.outliers.reasons import Reason, explain
 from leiju.jobs.outliers.result import ADDED_COLUMNS, Outliers
-from leiju.jobs.outliers.score import combined, fence
+from leiju.jobs.outliers.score import scored
 from leiju.jobs.outliers.views import SAMPLE, survey
 from leiju.jobs.settings import language_of
+from leiju.kernels.blas import one_blas_thread
 from leiju.notes import InputError, Language, Note, Progress, count
 
 FEWEST_ROWS = 10
@@ -82,11 +82,11 @@ def find_outliers(table: Any, *, progress: Progress | None = None, **options: An
 
     tell(Note("Scoring the rows", "为各行评分"))
     # The last bits of a matrix product would otherwise depend on the number of threads.
-    with threadpool_limits(1, "blas"), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with one_blas_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         found = survey(columns, settings.seed)
-        raw = combined(found)
-        scores, order = np.zeros(len(cells.lines)), np.argsort(-raw, kind="stable")
-        scores[kept] = raw / fence(raw, found)
+        scores = np.zeros(len(cells.lines))
+        scores[kept] = scored(found)
+        order = np.argsort(-scores[kept], kind="stable")
         flagged = min(settings.top or int(np.sum(scores > 1)), len(kept))
         reasons = explain(
             found, columns, order[: max(flagged, _EXPLAINED)], found.sample[scores[kept[found.sample]] <= 1]

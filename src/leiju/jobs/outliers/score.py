@@ -1,6 +1,7 @@
 """One score from the views, and the fence beyond which a row is flagged."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leiju.features.steps import Vector
 from leiju.jobs.outliers.scales import Matrix
@@ -10,6 +11,35 @@ _WEIGHTS = {"radius": 1.0, "density": 0.7, "far": 0.8, "local": 0.4, "cells": 0.
 _LOWEST_FENCE = 4.0
 _FALSE_ALARMS, _FALSE_SHARE = 0.05, 2e-5
 """How many rows, or what share of a large table, would pass the fence if the scores tailed off exponentially."""
+_STRAY_SHARE, _NEAREST_STRAY = 0.01, 5.0
+
+
+def scored(survey: Survey) -> Vector:
+    """Return each row's score, which is above 1 if the row stands out."""
+    scores, points = combined(survey), survey.points
+    scores /= fence(scores, survey)
+    for j in np.flatnonzero(~points.texture.coded):
+        z = np.where(points.gaps[:, j], 0, points.values[:, j])
+        for side in (z, -z):
+            if (edge := _stray_edge(side, points.gaps[:, j])) < np.inf:
+                scores = np.where(side > edge, np.maximum(scores, np.sqrt(side.clip(0) / edge)), scores)
+    return scores
+
+
+def _stray_edge(z: Matrix, gaps: NDArray[np.bool_]) -> float:
+    """Return the value beyond which a column's few highest are cut off from the rest, or infinity. The median is 0.
+
+    Among many columns the views drown one wild cell in the others' noise. The empty stretch must double the reach of
+    the rest, and treble that of their top tenth, which a long tail seldom does.
+    """
+    if z.max() <= _NEAREST_STRAY:
+        return np.inf
+    z = z[~gaps]
+    cut = len(z) - 1 - max(1, int(len(z) * _STRAY_SHARE))
+    top = np.sort(np.partition(z, cut)[cut:])
+    rest = top[:-1]
+    edges = np.maximum(rest + np.maximum(rest, 2 * (rest - np.quantile(z, 0.9))), _NEAREST_STRAY)
+    return float(edges[(rest > 0) & (top[1:] > 1.001 * edges)].min(initial=np.inf))
 
 
 def combined(survey: Survey) -> Vector:
