@@ -117,12 +117,13 @@ def method_notes(summary: Summary) -> list[str]:
         notes.append(
             Note(
                 f"Of {low} to {high} topics, the number chosen best combines telling the texts apart, a bend in that "
-                "gain, coming out the same from different starts, and being few. Use -k for another.",
+                "gain, coming out the same from different starts, and being few. "
+                "Of numbers that score alike, the middle one is taken. Use -k for another.",
                 f"在 {low} 到 {high} 个主题中，所选数目最能兼顾区分度及其拐点、不同起点下的一致性和简洁。"
-                "可用 -k 另行指定。",
+                "得分相近时取居中的一个。可用 -k 另行指定。",
             )
         )
-        if (more := summary["k"] - max(choice["trials"], key=lambda trial: trial["score"])["k"]) > 0:
+        if (more := summary["k"] - choice["chosen"]) > 0:
             notes.append(
                 Note(
                     f"Topics that joined two unrelated subjects were then split, which made {more} more.",

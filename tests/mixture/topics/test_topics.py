@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.preprocessing import normalize
 
 from leiju.mixture.topics.corpus import Corpus
-from leiju.mixture.topics.count import Trial, choose_count
+from leiju.mixture.topics.count import Choice, Trial, choose_count
 from leiju.mixture.topics.multinomial import fit_mixture
 from leiju.mixture.topics.ridge import cross_predict, fit_ridge
 from leiju.mixture.topics.search import Search, agreement
@@ -85,3 +85,10 @@ def test_the_count_stops_at_the_bend_though_the_gain_rises_on():
         return Trial(count, np.log(min(count, 6)) + 0.3 * np.log(max(count / 6, 1)), 0.8)
 
     assert choose_count(attempt, 10_000, 20).best.topics == 6
+
+
+@pytest.mark.parametrize(
+    ("scores", "count"), [([1.2, 1.1, 1.18, 1.0, 1.17], 4), ([1.2, 1.18, 1, 1, 1], 2), ([1, 1.1, 1.1, 1.1, 1.2], 6)]
+)
+def test_of_counts_that_score_alike_the_middle_one_is_taken(scores, count):
+    assert Choice([Trial(k, 1, 1) for k in range(2, 7)], scores).best.topics == count

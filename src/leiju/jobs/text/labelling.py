@@ -104,6 +104,7 @@ def _evidence(grown: Grown | None, asked: int | None) -> dict[str, Any]:
     return {
         "choice": {
             "asked": asked,
+            "chosen": choice and choice.best.topics,
             "by_language": len(choices) > 1,
             "agreement": grown and grown.trial and grown.trial.agreement,
             "sample": grown and grown.searched,

@@ -8,6 +8,7 @@ import numpy as np
 _CANDIDATES = (2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 20)
 _TEXTS_A_TOPIC = 5
 _FOR_BEND, _FOR_AGREEMENT, _FOR_BREVITY = 0.7, 0.7, 0.15
+_NOISE = 0.06  # About how far a score moves from seed to seed.
 _REACH = 0.3  # Slopes are taken this far either way in the logarithm of the count.
 
 
@@ -30,7 +31,10 @@ class Choice(NamedTuple):
 
     @property
     def best(self) -> Trial:
-        return self.trials[int(np.argmax(self.scores))]
+        """The middle one of the trials that score too much alike to tell apart; of two, the higher scoring."""
+        tied = np.flatnonzero(np.array(self.scores) >= max(self.scores) - _NOISE)
+        middle = tied[(len(tied) - 1) // 2], tied[len(tied) // 2]
+        return self.trials[max(middle, key=self.scores.__getitem__)]
 
 
 def choose_count(attempt: Callable[[int], Trial], texts: int, most: int) -> Choice:

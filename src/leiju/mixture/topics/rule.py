@@ -13,6 +13,7 @@ from leiju.mixture.topics.ridge import cross_predict, fit_ridge
 _PENALTY, _PASSES = 0.5, 5
 _TRUST = 0.03  # The weight of the mixture's log-probabilities beside the regression's estimates.
 _STRAY, _MOST_STRAYS = 0.25, 0.05
+_ENOUGH = 0.125  # However clear the other texts are, this much lift places one.
 _ROUNDING = 1e-4
 _FEWEST_TO_CHECK = 10  # With fewer texts a topic, to leave some out is to leave the topic out.
 
@@ -45,7 +46,7 @@ def fit_rule(corpus: Corpus, mixture: Mixture, rounds: int) -> Rule:
         if len(np.unique(corrected)) < len(np.unique(labels)):
             break
         labels, best = corrected, lifts.max(axis=1)
-        floor = floor_under(best, _STRAY)
+        floor = min(floor_under(best, _STRAY), _ENOUGH)
         fits = best > floor
     targets, priors = _centred(labels, count, corpus.weights)
     return Rule(fit_ridge(corpus, targets * fits[:, None], _PENALTY, 2 * _PASSES), priors, floor)
