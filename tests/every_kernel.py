@@ -1,4 +1,4 @@
-"""A pytest plugin that fails a run in which some kernel was never called: `pytest -p every_kernel`."""
+"""A pytest plugin that fails a run in which some public kernel was never called: `pytest -p every_kernel`."""
 
 import pkgutil
 from importlib import import_module
@@ -14,11 +14,12 @@ from leiju.kernels.target import VNNI
 def unused_kernels():
     modules = [import_module(found.name) for found in pkgutil.walk_packages(kernels.__path__, "leiju.kernels.")]
     compiled = {value for module in modules for value in vars(module).values() if isinstance(value, Dispatcher)}
-    # Only other kernels call the private ones, which leaves no trace once those are cached.
-    called_from_python = [each for each in compiled if each.targetoptions.get("nogil") and each.__name__[0] != "_"]
-    if not VNNI:
-        called_from_python.remove(label_by_bytes)
-    return sorted(f"{each.__module__}.{each.__name__}" for each in called_from_python if not each.signatures)
+    used = [each for each in compiled if each.signatures] + [label_by_bytes] * (not VNNI)
+    for caller in used:  # One that comes from the cache leaves no trace in those that it calls.
+        named = map(caller.py_func.__globals__.get, caller.py_func.__code__.co_names)
+        used.extend(each for each in named if isinstance(each, Dispatcher) and each not in used)
+    unused = [each for each in compiled - set(used) if each.targetoptions.get("nogil") and each.__name__[0] != "_"]
+    return sorted(f"{each.__module__}.{each.__name__}" for each in unused)
 
 
 def pytest_sessionfinish(session):

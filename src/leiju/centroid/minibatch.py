@@ -194,9 +194,9 @@ class MiniBatchKMeans(MeansModel):
         getattr(self, "cluster_centers_", None)
         return {name: value for name, value in super().__getstate__().items() if name != "_stream"}
 
-    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None, **options: Any) -> Any:
         """Fit, and return the rows' labels."""
-        self.fit(X, sample_weight=sample_weight)
+        self.fit(X, sample_weight=sample_weight, **options)
         return self.labels_ if self.compute_labels else self.predict(X)
 
     def _resumed(self, X: Any, rows: Rows) -> Stream:
