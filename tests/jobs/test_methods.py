@@ -92,7 +92,7 @@ def test_states_follow_each_sequence_in_its_order_whatever_the_order_of_the_rows
     assert sorted(lane["name"] for lane in shown["lanes"]) == ["a", "b", "c"]
     assert np.sum(shown["transitions"], axis=1) == pytest.approx(1)
     assert min(shown["stays"]) > 10
-    assert len(states_in_time(result).data) == 3
+    assert [trace.line.simplify for trace in states_in_time(result).data] == [False] * 3
     assert (result.verdict, leiju.cluster({"speed": table["speed"]}, method="hmm", k=3).verdict) == ("weak", "none")
 
 

@@ -26,7 +26,8 @@ def timeline(summary: Summary) -> Spec:
                 "name": f"{cluster['cluster']} · {plain(cluster['name'])}",
                 "x": [x for stay in zip(starts, ends, strict=True) for x in (*stay, None)],
                 "y": [y for stay in stays for y in (stay[0], stay[0], None)],
-                "line": {"color": colour(cluster["cluster"]), "width": 20 if len(lanes) > 1 else 48},
+                # Plotly would simplify away every stay that is under a few pixels long.
+                "line": {"color": colour(cluster["cluster"]), "width": 20 if len(lanes) > 1 else 48, "simplify": False},
                 "hovertemplate": "%{x}<extra>%{fullData.name}</extra>",
             }
         )
