@@ -151,3 +151,13 @@ def test_the_wild_birth_years_of_the_marketing_table_are_flagged(shared):
     path = shared / "customers" / "marketing_campaign.csv"
     result = leiju.find_outliers(path)
     assert result.outliers[pd.read_csv(path, sep=";")["Year_Birth"] <= 1900].tolist() == [True] * 3
+
+
+def test_a_column_that_few_rows_fill_is_still_judged():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(400, 2)), columns=["a", "b"])
+    table["bonus"] = pd.Series([*random.integers(100, 900, 79), 900_000])
+    table["rare"] = pd.Series(random.normal(size=20))
+    result = leiju.find_outliers(table)
+    assert result.summary["columns_used"] == ["a", "b", "bonus"]
+    assert np.flatnonzero(result.outliers).tolist() == [79]

@@ -41,11 +41,12 @@ def assign_roles(
     options: FeatureOptions,
     numbers: Sequence[str] = (),
     aside: Mapping[str | None, Note] | None = None,
+    fewest: float | None = None,
 ) -> list[Role]:
     """Give each column its part.
 
     Those named in `numbers` are taken as quantities, whatever they look like. Those in `aside` have another purpose,
-    which their note gives.
+    which their note gives. A column that is mostly gaps is left out, unless it has `fewest` values.
     """
     names = [column.name for column in columns]
     chosen, ignored = find_columns(options.columns, names), find_columns(options.ignore, names)
@@ -58,7 +59,8 @@ def assign_roles(
             roles.append(Role(column, False, False, [], [*column.notes, aside[column.name]]))
             continue
         wanted = column.name not in ignored and (column.name in chosen or not chosen)
-        role = _role(column, own, wanted, insisted=wanted and bool(chosen), quantity=column.name in numbers)
+        needed = min(len(column.values) / 2, fewest or np.inf)
+        role = _role(column, own, wanted, needed, insisted=wanted and bool(chosen), quantity=column.name in numbers)
         if not wanted:
             option = "--ignore" if column.name in ignored else "--columns"
             role = replace(role, notes=[*role.notes, Note(f"Left out by {option}.", f"按 {option} 排除。")])
@@ -90,7 +92,7 @@ def as_labels(role: Role) -> Role:
     return replace(role, column=column)
 
 
-def _role(column: Column, codes: list[float], wanted: bool, insisted: bool, quantity: bool) -> Role:
+def _role(column: Column, codes: list[float], wanted: bool, needed: float, insisted: bool, quantity: bool) -> Role:
     if column.doubt and wanted:
         raise column.doubt
     notes = list(column.notes)
@@ -131,7 +133,7 @@ def _role(column: Column, codes: list[float], wanted: bool, insisted: bool, quan
         notes.append(Note("By its name the numbers are labels (--number).", "从列名看，数字是类别代码（--number）。"))
     elif not insisted and not quantity and ((named and _IDENTIFIER.search(words)) or _is_serial(column, distinct)):
         return left_out("an identifier or a row counter (--number)", "属于编号或序号（--number）")
-    if not insisted and len(present) < len(column.values) / 2:
+    if not insisted and len(present) < needed:
         return left_out("more than half is missing (--columns)", "缺失超过一半（--columns）", describes=True)
     if len(distinct) == 2 and not quantity and len(present) > 4:
         column = column.as_category()

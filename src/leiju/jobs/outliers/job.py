@@ -34,6 +34,7 @@ from leiju.notes import InputError, Language, Note, Progress, count
 FEWEST_ROWS = 10
 
 _EXPLAINED, _SHOWN, _PRINTED, _DRAWN = 100, 50, 5, 2000
+_FEWEST_VALUES = 50
 _COMMON_CODE, _CODE_SAMPLE = 0.06, 100_000
 
 
@@ -142,7 +143,8 @@ def _roles(table: Table, options: OutlierOptions) -> list[Role]:
         dict.fromkeys(ADDED_COLUMNS, earlier) if set(ADDED_COLUMNS) <= set(table.names) and not options.columns else {}
     )
     features = FeatureOptions(columns=options.columns, ignore=options.ignore, keep_codes=True)
-    plain = assign_roles(columns, features, numbers, aside)  # type: ignore[arg-type]
+    fewest = max(_FEWEST_VALUES, len(table.lines) / 10)
+    plain = assign_roles(columns, features, numbers, aside, fewest)  # type: ignore[arg-type]
     if options.keep_codes:
         return plain
     some = [column.take(slice(None, None, len(table.lines) // _CODE_SAMPLE + 1)) for column in columns]
@@ -150,7 +152,7 @@ def _roles(table: Table, options: OutlierOptions) -> list[Role]:
     common = {code for column, own in codes for code in own if np.mean(column.values == code) > _COMMON_CODE}
     if not common:
         return plain
-    blanked = assign_roles(columns, replace(features, keep_codes=False), numbers, aside)  # type: ignore[arg-type]
+    blanked = assign_roles(columns, replace(features, keep_codes=False), numbers, aside, fewest)  # type: ignore[arg-type]
     return [one if common & set(one.codes) else other for one, other in zip(blanked, plain, strict=True)]
 
 
