@@ -81,8 +81,13 @@ class Column:
 
 
 def fold(text: str) -> str:
-    """Reduce text to what matters in comparing it: not case, width, spacing or a closing full stop."""
+    """Reduce text to what matters in comparing it: not case, width, spacing or a closing full stop.
+
+    Nor the apostrophe that keeps a spreadsheet from running a cell of a labels file.
+    """
     plain = " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).casefold().split())
+    if plain.startswith(("'=", "'+", "'-", "'@", "' ")):
+        plain = plain[1:].lstrip()
     return plain.rstrip(".。") or plain
 
 

@@ -5,6 +5,7 @@ import shlex
 import pytest
 from tables import as_csv, as_rows, saved, shoppers
 
+import leiju
 from leiju.cli import main
 
 
@@ -49,3 +50,30 @@ def test_a_mistake_gets_a_message_and_no_files(folder, capsys, arguments, cause)
     assert main(["assign", *arguments]) == 1
     assert cause in capsys.readouterr().err
     assert sorted(path.name for path in folder.iterdir()) == ["new.csv", "old.csv", "out"]
+
+
+def test_no_other_job_replaces_the_labels_that_go_with_a_model(folder, capsys):
+    before = {path.name: path.read_bytes() for path in (folder / "out").iterdir()}
+    assert main(["outliers", "new.csv", "-o", "out"]) == 1
+    assert "holds a model" in capsys.readouterr().err
+    with pytest.raises(ValueError, match="holds a model"):
+        leiju.load("out").assign("new.csv").save("out")
+    assert {path.name: path.read_bytes() for path in (folder / "out").iterdir()} == before
+
+
+def test_older_labels_in_another_format_are_kept_and_named(folder, capsys):
+    assert main(["cluster", "new.csv", "-o", "out", "--method", "kmeans", "--format", "xlsx"]) == 0
+    last = capsys.readouterr().out.splitlines()[-1]
+    assert last.startswith("Not from this run") and last.endswith("labels.csv")
+    assert (folder / "out" / "labels.csv").exists()
+
+
+def test_a_labels_file_gets_its_own_labels_despite_the_apostrophes_that_guard_its_formulas(folder):
+    table, groups = shoppers()
+    table = {"=spend": table["income"], "blood": [("+A", "-B", "@c")[group] for group in groups]}
+    result = leiju.cluster(table, k=3)
+    result.save("guarded")
+    assert "'+A" in (folder / "guarded" / "labels.csv").read_text("utf-8")
+    again = result.model.assign("guarded/labels.csv")
+    assert (again.labels == result.labels).all()
+    assert not again.drifted

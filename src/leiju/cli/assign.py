@@ -67,13 +67,8 @@ def assign(
     """
     with Terminal(lang) as terminal:
         folder = output_folder(out, "assigned", [file], [f"labels.{format}"])
-        from leiju.jobs.model import MODEL_FILE, load
+        from leiju.jobs.model import load
 
-        if (folder / MODEL_FILE).exists():
-            raise InputError(
-                f'"{folder}" holds a model, whose own labels and report would be lost. Choose another folder with -o.',
-                f'"{folder}" 中存有模型，写入会覆盖其标签和报告。请用 -o 指定其他文件夹。',
-            )
         terminal.watch_compiler()
         loaded = load(Path(model))
         settings = merged(reading, text, large) | {"ignore": ignore, "lang": terminal.lang}

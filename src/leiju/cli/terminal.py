@@ -104,6 +104,8 @@ class Terminal:
 
         The findings are the summary's `headline` sentences, with its `clusters`, if any, in place of the second.
         """
+        from leiju.files.output import left_behind
+
         self.progress(Note("Writing the files", "写入文件"))
         paths, summary = result.save(folder, format), result.summary
         self._stack.close()
@@ -120,6 +122,8 @@ class Terminal:
             _print(sentence)
         files = ", ".join(map(str, paths))
         self.say(Note(f"\nWrote {files}", f"\n已写入 {files}"))
+        if old := ", ".join(map(str, left_behind(paths))):
+            self.say(Note(f"Not from this run, and left as it was: {old}", f"以下文件并非本次生成，未作改动：{old}"))
 
     def show_reading(self, summary: Summary) -> None:
         for line in summary.get("reading", []):

@@ -17,6 +17,7 @@ from leiju.files.table import TEXT, Cells, Table, distinct_names, text_of
 from leiju.notes import InputError
 
 EXCEL_ROWS, EXCEL_CHARACTERS = 2**20 - 1, 2**15 - 1
+MODEL_FILE = "model.leiju"
 
 Writer = Callable[[Path], object]
 
@@ -36,7 +37,7 @@ def holds_results(folder: Path) -> bool:
 
 
 def check_folder(folder: Path, names: Sequence[str], sources: Sequence[Path]) -> None:
-    """Refuse to write where that would destroy the input or somebody's own files."""
+    """Refuse to write where that would destroy the input, somebody's own files, or the results that go with a model."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f'"{folder}" is a file, not a folder.', f'"{folder}" 是文件，不是文件夹。')
     ours = holds_results(folder)
@@ -51,6 +52,18 @@ def check_folder(folder: Path, names: Sequence[str], sources: Sequence[Path]) ->
                 f'"{path}" exists and is not from an earlier run. Move it, or choose another folder with -o.',
                 f'"{path}" 已存在，且不是此前运行生成的。请移走该文件，或用 -o 指定其他文件夹。',
             )
+    if ours and MODEL_FILE not in names and (folder / MODEL_FILE).exists():
+        raise InputError(
+            f'"{folder}" holds a model, whose own labels and report would be lost. Choose another folder with -o.',
+            f'"{folder}" 中存有模型，写入会覆盖其标签和报告。请用 -o 指定其他文件夹。',
+        )
+
+
+def left_behind(written: Sequence[Path]) -> list[Path]:
+    """Return the older files that look like these results in another format. They may hold somebody's work."""
+    tables = [path for path in written if path.suffix[1:] in WRITERS]
+    others = [path.with_suffix(f".{format}") for path in tables for format in WRITERS]
+    return [path for path in others if path not in written and path.exists()]
 
 
 def write_folder(folder: Path, writers: Mapping[str, Writer], sources: Sequence[Path]) -> None:

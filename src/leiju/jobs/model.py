@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from leiju.files.archive import Section, read_archive, write_archive
+from leiju.files.output import MODEL_FILE
 from leiju.jobs.outcome import Outcome
 from leiju.notes import Progress
-
-MODEL_FILE = "model.leiju"
 
 
 class Model(ABC):
