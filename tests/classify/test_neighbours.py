@@ -120,7 +120,7 @@ def test_a_pickled_model_answers_from_several_threads_at_once(columns):
         ({"n_neighbors": 400}, None, "not counting the row itself"),
         ({"n_neighbors": 0}, QUERIES, "n_neighbors"),
         ({"metric": "euclid"}, QUERIES, "metric"),
-        ({"weights": np.zeros_like}, QUERIES, "zero weights.* row 0"),
+        ({"weights": np.zeros_like}, QUERIES, "row 0 got a vote of zero"),
         ({"weights": np.sum}, QUERIES, "for each distance"),
         ({}, QUERIES[:, :2], "expecting 3 features"),
         ({}, QUERIES * np.nan, "NaN"),

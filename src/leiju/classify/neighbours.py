@@ -191,10 +191,7 @@ class KNeighborsClassifier(MetricClassifier):
             granted = (self.n_neighbors - (wanted.cumsum(axis=1) - wanted)).clip(0, wanted)
             votes = np.minimum(weights, 1) * granted * (1 if votes is None else votes)
         if votes is not None and not votes.any(axis=1).all():
-            raise ValueError(  # In scikit-learn's words, which programs match.
-                "All neighbors of some sample is getting zero weights. Please modify 'weights' to avoid this case if "
-                f"you are using a user-defined function. The first is row {votes.any(axis=1).argmin()}."
-            )
+            raise ValueError(f"All the neighbours of row {votes.any(axis=1).argmin()} got a vote of zero.")
         return numbers, read_only(np.empty((0, 0)) if votes is None else np.ascontiguousarray(votes))
 
     def _outputs(self) -> list[tuple[NDArray[Any], NDArray[np.intp]]]:

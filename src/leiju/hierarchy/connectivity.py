@@ -55,8 +55,8 @@ def graph_edges(pairs: Pairs, graph: sparse.csr_array) -> tuple[Numbers, int]:
     count, parts = connected_components(graph, directed=False)
     if count > 1:
         warnings.warn(
-            f"the number of connected components of the connectivity matrix is {count} > 1. Completing it to avoid "
-            "stopping the tree early: each two are joined at their closest rows.",
+            f"the number of connected components of the connectivity matrix is {count} > 1. Each two are joined at "
+            "their closest rows, so that the tree is whole.",
             UserWarning,
             stacklevel=5,
         )

@@ -146,7 +146,7 @@ class Space:
         elif self.metric == "precomputed":
             _check_parameters("precomputed", _numbers, params)
             if X.shape[0] != X.shape[1]:
-                raise ValueError(f"Distance matrix should be square, got matrix of shape {X.shape}.")
+                raise ValueError(f"With metric='precomputed', X should be square, but its shape is {X.shape}.")
             _refuse_lookalikes(X)
         else:
             _check_parameters(self.metric, ENCODINGS[self.metric], params)
