@@ -1,4 +1,5 @@
 import csv
+import re
 from pathlib import Path
 
 import numpy as np
@@ -161,3 +162,13 @@ def test_a_column_that_few_rows_fill_is_still_judged():
     result = leiju.find_outliers(table)
     assert result.summary["columns_used"] == ["a", "b", "bonus"]
     assert np.flatnonzero(result.outliers).tolist() == [79]
+
+
+def test_no_reason_gives_a_range_that_holds_the_value():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.uniform(10, 99, (500, 3)).round(), columns=list("abc"))
+    reasons = "; ".join(leiju.find_outliers(table.assign(total=table.sum(axis=1)), top=300).reasons)
+    ranges = np.array(re.findall(r"is (\d+) \(\D+(\d+) to (\d+)\)", reasons), int)
+    assert len(ranges) > 50
+    assert ((ranges[:, 0] < ranges[:, 1]) | (ranges[:, 0] > ranges[:, 2])).all()
+    assert "rare only in combination" in reasons

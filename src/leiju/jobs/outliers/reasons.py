@@ -34,6 +34,12 @@ def explain(survey: Survey, columns: Sequence[Column], rows: Rows, ordinary: Row
     points = survey.points
     widths, references = [step.width for step in points.preparation.steps], points.values[ordinary]
     peers, judges = min(_PEERS, max(3, len(ordinary) // 5)), [_Judge(column, ordinary) for column in columns]
+
+    def similar(part: Rows, hidden: NDArray[np.bool_]) -> Rows:
+        distances = mismatch(points.values[part], hidden.repeat(widths, axis=1) | points.gaps[part], references)
+        distances[part[:, None] == ordinary] = np.inf
+        return ordinary[distances.argpartition(peers - 1, axis=1)[:, :peers]]
+
     blame, reasons = _blame(survey, columns, rows), []
     for start in range(0, len(rows), _BLOCK):
         part, shares = rows[start : start + _BLOCK], blame[start : start + _BLOCK]
@@ -42,13 +48,27 @@ def explain(survey: Survey, columns: Sequence[Column], rows: Rows, ordinary: Row
         hidden = blamed.copy()
         if len(columns) > 1:  # Something must be left by which to find similar rows.
             hidden[np.arange(len(part)), shares.argmin(axis=1)] = False
-        distances = mismatch(points.values[part], hidden.repeat(widths, axis=1) | points.gaps[part], references)
-        distances[part[:, None] == ordinary] = np.inf
-        similar = ordinary[distances.argpartition(peers - 1, axis=1)[:, :peers]]
-        for row, own, guilty, like in zip(part, order, blamed, similar, strict=True):
-            found = [judges[j].judge(row, like) for j in own if guilty[j]]
-            reasons.append([reason for reason, telling in found if telling] or [reason for reason, _ in found])
+        for row, own, guilty, like in zip(part, order, blamed, similar(part, hidden), strict=True):
+            suspects = own[guilty[own]]
+            found = [judges[j].judge(row, like) for j in suspects]
+            if len(suspects) > 1 and not any(telling for _, telling in found):
+                # Values that only contradict each other show when each is hidden alone.
+                alone = similar(np.full(len(suspects), row), suspects[:, None] == np.arange(len(columns)))
+                found = [judges[j].judge(row, others) for j, others in zip(suspects, alone, strict=True)]
+            telling = [reason for reason, telling in found if telling]
+            reasons.append(telling or [_in_combination(one) if len(columns) > 1 else one for one, _ in found])
     return reasons
+
+
+def _in_combination(reason: Reason) -> Reason:
+    """A range that holds the value would explain nothing."""
+    return reason._replace(
+        note=_worded(reason.column, reason.value, Note("rare only in combination", "仅在组合中少见"))
+    )
+
+
+def _worded(name: str, shown: str, remark: Note) -> Note:
+    return Note(f"{shorten(name)} is {shown} ({remark.en})", f"{shorten(name)} 为 {shown}（{remark.zh}）")
 
 
 def _blame(survey: Survey, columns: Sequence[Column], rows: Rows) -> Matrix:
@@ -69,7 +89,7 @@ class _Judge:
     """Words the reasons of one column."""
 
     def __init__(self, column: Column, ordinary: Rows) -> None:
-        self.column, self.name = column, shorten(column.name)
+        self.column = column
         usual = column.take(ordinary).present
         self.usual = np.sort(usual if len(usual) else column.present)
         self.counts = np.bincount(column.present.astype(np.intp)) if column.kind == "text" else None
@@ -110,8 +130,7 @@ class _Judge:
         return self._reason(shown, [commonest], True, usual), same <= len(peers) / 8
 
     def _reason(self, shown: str, usual: list[str], among_similar: bool, remark: Note) -> Reason:
-        note = Note(f"{self.name} is {shown} ({remark.en})", f"{self.name} 为 {shown}（{remark.zh}）")
-        return Reason(self.column.name, shown, usual, among_similar, note)
+        return Reason(self.column.name, shown, usual, among_similar, _worded(self.column.name, shown, remark))
 
 
 def _middle(values: Vector, outer: float) -> tuple[float, float]:
