@@ -20,7 +20,8 @@ def scheduler():
     """A scheduler with two worker processes, all on the loopback address. Workers that die are replaced."""
     dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distributed")
     patient = {"comm.timeouts.connect": "600s", "comm.timeouts.tcp": "600s", "scheduler.worker-ttl": None}
-    with dask.config.set({f"distributed.{name}": value for name, value in patient.items()}):
+    settings = patient | {"nanny.pre-spawn-environ": {}}  # Or Dask would set OMP_NUM_THREADS=1 for all later tests.
+    with dask.config.set({f"distributed.{name}": value for name, value in settings.items()}):
         cluster = distributed.LocalCluster(
             n_workers=2,
             threads_per_worker=2,
