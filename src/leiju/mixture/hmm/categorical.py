@@ -119,7 +119,7 @@ class CategoricalHMM(HiddenMarkovModel):
             )
         open_ended = vars(self)["n_features"] is None
         if open_ended and codes is not None and "e" in codes:
-            if most >= _MOST_SYMBOLS:
+            if float(most) >= _MOST_SYMBOLS:
                 raise ValueError(f"X holds the symbol {most}. Number the symbols from 0, or else give n_features.")
             self._symbols = int(most) + 1
         elif open_ended and (codes is not None or self.n_features is None):
