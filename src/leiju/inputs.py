@@ -15,7 +15,7 @@ from sklearn.utils.validation import _check_sample_weight, validate_data
 
 from leiju.kernels.threads import run_spans, spans
 from leiju.partitions.estimators import ROW_METHODS, by_partitions
-from leiju.partitions.kinds import refuse_partitioned
+from leiju.partitions.kinds import NeedsAllRowsError, refuse_partitioned
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _CSR = (sparse.csr_array, sparse.csr_matrix)
@@ -131,7 +131,8 @@ def as_random(random_state: Any) -> np.random.RandomState:
 def all_or_nothing(fit: Fit) -> Fit:
     """Make a `fit` that fails, or is interrupted, leave the estimator as it was.
 
-    It refuses partitioned input, unless the estimator says that it `_fits_partitions`.
+    It refuses partitioned input, unless the estimator says that it `_fits_partitions`. Nobody asked for a large
+    mapped array to be streamed, and it may be joblib's doing: with options that cannot stream, it is an ordinary array.
     """
 
     @wraps(fit)
@@ -141,9 +142,11 @@ def all_or_nothing(fit: Fit) -> Fit:
         before = vars(self).copy()
         try:
             return fit(self, *args, **kwargs)
-        except BaseException:
-            self.__dict__ = before
-            raise
+        except BaseException as error:
+            self.__dict__, X = before, args[0] if args else kwargs.pop("X", None)
+            if not (isinstance(error, NeedsAllRowsError) and isinstance(X, np.memmap)):
+                raise
+        return guarded(self, np.asarray(X), *args[1:], **kwargs)
 
     return cast(Fit, guarded)
 
@@ -151,7 +154,8 @@ def all_or_nothing(fit: Fit) -> Fit:
 class QuickChecksMixin:
     """Checks only the parameters that were set, which saves a tenth of a small fit. List it before `BaseEstimator`.
 
-    It also lets `predict` and its like take partitioned input, unless the estimator does not work `_by_rows`.
+    It also lets `predict` and its like take partitioned input, unless the estimator does not work `_by_rows`;
+    and `score` takes what `fit` does.
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]]
@@ -162,6 +166,8 @@ class QuickChecksMixin:
         for name in ROW_METHODS:
             if isfunction(method := vars(cls).get(name)):
                 setattr(cls, name, by_partitions(method))
+        if isfunction(score := vars(cls).get("score")):
+            cls.score = all_or_nothing(score)  # type: ignore[attr-defined]
 
     def _validate_params(self) -> None:
         values = ((name, getattr(self, name), default) for name, default in _defaults(cast(Any, type(self))))

@@ -70,3 +70,8 @@ def test_rows_that_cannot_be_spread_are_not_piled_on_one_worker(monkeypatch):
     monkeypatch.setattr("leiju.density.partitioned.graph._HARMLESS_BYTES", 0)
     with pytest.raises(TypeError, match="100% of the rows on one worker"):
         leiju.DBSCAN(2).fit(da.from_array(NOISE, chunks=(300, -1)))
+
+
+def test_one_weight_for_all_rows():
+    ours, local = (leiju.DBSCAN(0.021).fit(rows, sample_weight=2.0) for rows in (as_dask(NOISE), NOISE))
+    assert_alike(ours, local)

@@ -97,6 +97,7 @@ CALLS = {
     "distances, hamming": lambda rows: leiju.metrics.pairwise_distances(rows, metric="hamming"),
     "distances, gower": lambda rows: leiju.metrics.pairwise_distances(rows, metric="gower"),
     "distances to": lambda rows: leiju.metrics.pairwise_distances(X, rows),
+    "stability": lambda rows: leiju.cluster_stability(rows, leiju.KMeans(2)),
     "get_bin_seeds": lambda rows: leiju.get_bin_seeds(rows, 1),
 }
 FUNCTIONS = "linkage", "choose_k", "eps_sweep", "mean_shift", "estimate_bandwidth", "cluster", "cluster_text"

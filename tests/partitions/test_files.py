@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from cuts import blobs, sizes_for
+from sklearn.base import clone
 
 import leiju
 
@@ -132,6 +133,30 @@ def test_a_large_mapped_array_is_streamed_unasked_and_its_pages_are_given_back(t
     mapping = Path("/proc/self/smaps").read_text().partition(str(tmp_path / "X.npy"))[2]
     assert re.findall(r"Rss: +(\d+)", mapping)[0] == "0"
     assert len(leiju.DBSCAN().fit(mapped).labels_) == len(X)  # To the others it is an array like any.
+
+
+def first_rows(X, k, random_state):
+    return X[:k]
+
+
+@pytest.mark.parametrize(
+    ("model", "given"),
+    [
+        (leiju.KMeans(3, outliers=True, random_state=0), {}),
+        (leiju.KMeans(3, random_state=0), {"seed_labels": np.r_[0, 1, 2, [-1] * 297]}),
+        (leiju.KMeans(3, init=first_rows), {}),
+        (leiju.FuzzyCMeans(3, init=first_rows), {}),
+        (leiju.KModes(3, cat_dissim=lambda a, b, **_: (a != b).sum(axis=1), random_state=0), {}),
+    ],
+)
+def test_options_that_cannot_stream_take_a_large_mapped_array_as_an_ordinary_one(tmp_path, monkeypatch, model, given):
+    monkeypatch.setattr("leiju.partitions.kinds.DEFAULT_MEMORY", 1000)
+    np.save(tmp_path / "X.npy", rows := np.rint(X[:300]))
+    mapped, expected = np.load(tmp_path / "X.npy", mmap_mode="r"), clone(model).fit(rows, **given)
+    np.testing.assert_array_equal(clone(model).fit(mapped, **given).labels_, expected.labels_)
+    np.testing.assert_array_equal(model.fit(X=mapped, **given).predict(mapped), expected.predict(rows))
+    if hasattr(model, "score"):
+        assert model.score(mapped) == pytest.approx(expected.score(rows))
 
 
 def test_the_thread_count_changes_no_bit(monkeypatch):

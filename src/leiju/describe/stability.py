@@ -14,6 +14,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import _num_samples, has_fit_parameter
 
 from leiju.inputs import as_random, as_weights
+from leiju.partitions.kinds import refuse_partitioned
 from leiju.selection.auto import AutoCluster
 
 Indices = NDArray[np.intp]
@@ -145,6 +146,7 @@ def cluster_stability(
     for name, value in {"rounds": rounds, "sample_size": 1 if sample_size is None else sample_size}.items():
         if not isinstance(value, int | np.integer) or value < 1:
             raise ValueError(f"{name} must be a positive whole number, not {value!r}.")
+    refuse_partitioned("cluster_stability", X)
     total, seed = _num_samples(X), as_random(random_state).randint(2**31 - 1)
     weights, model = as_weights(sample_weight, total), copy.copy(estimator)
     if model.get_params(deep=False).get("random_state", 0) is None:

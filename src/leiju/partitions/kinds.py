@@ -50,11 +50,15 @@ def as_column(values: Any) -> Any:
     return values.copy().compute_chunk_sizes() if np.isnan(values.shape).any() else values
 
 
+class NeedsAllRowsError(TypeError):
+    """What was asked cannot be done a partition at a time."""
+
+
 def refusal(what: str) -> TypeError:
     """The error for something that needs all rows in one memory."""
-    return TypeError(
+    return NeedsAllRowsError(
         f"{what} cannot work on Dask or streamed rows, and leiju never gathers them unasked. Pass a sample, or load "
-        "them yourself: X.compute() for Dask, numpy.asarray(X) for a mapped array."
+        "them yourself: X.compute() for Dask, numpy.load for a .npy file."
     )
 
 

@@ -30,11 +30,16 @@ def quoted(name: str) -> str:
 @contextmanager
 def reading(file: Path, threads: int = 1) -> Iterator[tuple[duckdb.DuckDBPyConnection, list[str]]]:
     """A connection, and the parameters that name the file in a query: DuckDB would take the name as a pattern."""
+    with _naming(file) as name, duckdb.connect(config=_OFFLINE | {"threads": threads}) as db:
+        db.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
+        db.execute("SET disable_parquet_prefetching = true")  # Or every read would load a whole row group.
+        yield db, name
+
+
+@contextmanager
+def _naming(file: Path) -> Iterator[list[str]]:
     try:
-        with duckdb.connect(config=_OFFLINE | {"threads": threads}) as db:
-            db.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
-            db.execute("SET disable_parquet_prefetching = true")  # Or every read would load a whole row group.
-            yield db, [glob.escape(str(file))]
+        yield [glob.escape(str(file))]
     except duckdb.Error as error:
         raise ValueError(f'Cannot read "{file.name}" as Parquet: {str(error).splitlines()[0]}') from None
 
@@ -70,11 +75,12 @@ class ParquetSet:
         self.files, sizes = find_files(source), []
         self.types: list[dict[str, str]] = []
         seen: dict[Any, dict[str, str]] = {}  # Files alike share one, so that the set is small to send.
-        for file in self.files:
-            with reading(file) as (db, name):
-                types = tuple(row[:2] for row in db.execute(f"DESCRIBE FROM {_READ}", name).fetchall())
-                sizes.append(db.execute("SELECT num_rows FROM parquet_file_metadata($1)", name).fetchall()[0][0])
-            self.types.append(seen.setdefault(types, dict(types)))
+        with reading(self.files[0]) as (db, _):  # Connecting takes longer than looking at a file.
+            for file in self.files:
+                with _naming(file) as name:
+                    types = tuple(row[:2] for row in db.execute(f"DESCRIBE FROM {_READ}", name).fetchall())
+                    sizes.append(db.execute("SELECT num_rows FROM parquet_file_metadata($1)", name).fetchall()[0][0])
+                self.types.append(seen.setdefault(types, dict(types)))
         self.starts = np.append(0, np.cumsum(sizes))
         self.filled: list[int] = np.flatnonzero(sizes).tolist() or [0]
         names = dict.fromkeys(name for number in self.filled for name in self.types[number])
