@@ -44,8 +44,8 @@ def test_a_unit_keeps_its_number():
     assert names(["两个小时啊", "两个小时吧", "三个小时"], ["包装", "包装啊"])[0] == "两个小时"
 
 
-def test_a_group_that_disagrees_is_named_by_both_sides():
-    assert names(["味道不错"] * 5 + ["味道一般"] * 4, ["包装"] * 9)[0] == "味道不错/一般"
+def test_a_group_that_disagrees_is_named_by_its_subject_and_takes_no_side():
+    assert names(["味道不错"] * 5 + ["味道一般"] * 4, ["包装"] * 9)[0] == "味道"
 
 
 def test_quotes_are_typical_and_unlike_each_other():
