@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -26,11 +27,6 @@ def watch(monkeypatch, look):
 
     monkeypatch.setattr(workers.WorkerParts, "run", watched)
     return asked
-
-
-def forget(bundle):
-    for part in bundle.parts.values():
-        part._kept.clear()
 
 
 def test_a_worker_killed_in_mid_fit_changes_no_bit(client, monkeypatch):
@@ -62,6 +58,10 @@ def test_a_worker_killed_in_mid_fit_changes_no_bit(client, monkeypatch):
     ],
 )
 def test_parts_may_forget_at_any_moment(client, monkeypatch, model, period):
+    def forget(bundle):  # Nested, so that it travels by value: a worker that cannot import this file would die.
+        for part in bundle.parts.values():
+            part._kept.clear()
+
     rows = np.rint(X[:2000])
     calm = clone(model).fit(as_dask(rows))
     watch(
@@ -72,7 +72,8 @@ def test_parts_may_forget_at_any_moment(client, monkeypatch, model, period):
 
 
 def test_a_step_is_one_task_a_worker_and_no_row_travels(client, monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2])
+    monkeypatch.syspath_prepend(root := str(Path(__file__).parents[2]))
+    client.run(lambda: sys.path.append(root))  # Only `python -m pytest` puts it on the workers' path.
     from benchmarks.large import traffic
     from benchmarks.rows.dask import on_workers
 
