@@ -98,6 +98,7 @@ CALLS = {
     "distances, gower": lambda rows: leiju.metrics.pairwise_distances(rows, metric="gower"),
     "distances to": lambda rows: leiju.metrics.pairwise_distances(X, rows),
     "stability": lambda rows: leiju.cluster_stability(rows, leiju.KMeans(2)),
+    "curves": lambda rows: leiju.metrics.curve_distances(rows[None]),
     "get_bin_seeds": lambda rows: leiju.get_bin_seeds(rows, 1),
 }
 FUNCTIONS = "linkage", "choose_k", "eps_sweep", "mean_shift", "estimate_bandwidth", "cluster", "cluster_text"

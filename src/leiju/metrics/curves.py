@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from leiju.kernels.curves import WIDTH, Bundles, Curves, Floats, frechet, interleave, strays, unsort
 from leiju.kernels.memory import aligned
 from leiju.kernels.threads import parallel_map, run_spans, spans
+from leiju.partitions.kinds import refuse_partitioned
 
 CurveMetric = Literal["frechet", "hausdorff", "directed_hausdorff"]
 
@@ -62,6 +63,7 @@ def curve_distances(
     >>> curve_distances([there], [back]), curve_distances([there], [back], "hausdorff")
     (array([[5.]]), array([[3.]]))
     """
+    refuse_partitioned("curve_distances", X, Y)
     if metric not in ("frechet", "hausdorff", "directed_hausdorff"):
         raise ValueError(f"metric must be 'frechet', 'hausdorff' or 'directed_hausdorff', not {metric!r}.")
     if not limit >= 0:
