@@ -58,7 +58,7 @@ def test_every_step_gives_the_nearest_centre_and_true_means(path, kind):
 @pytest.mark.parametrize(("columns", "k", "spherical"), [(70, 20, False), (128, 100, False), (200, 100, True)])
 def test_rows_that_the_lattice_has_no_room_for_get_the_same_answers(monkeypatch, columns, k, spherical):
     monkeypatch.setattr("leiju.backends.local.lattice._ALWAYS_HELD", 0)
-    monkeypatch.setattr("leiju.backends.local.lattice._STRETCH_WORDS", 1)
+    monkeypatch.setattr("leiju.backends.local.lattice.STRETCH_WORDS", 1)
     rng, results = np.random.default_rng(0), []
     X = (rng.normal(size=(9001, columns)) + rng.normal(size=(9, columns))[rng.integers(9, size=9001)]).astype("f4")
     weights = rng.choice([0.0, 1, 2], len(X))

@@ -19,7 +19,7 @@ Words = NDArray[np.uint32]
 Result = TypeVar("Result")
 
 _ALWAYS_HELD = 2**23  # Bytes. A lattice this small is not worth giving up.
-_STRETCH_WORDS = 100_000  # What is encoded at a time stays in the cache until it is scored.
+STRETCH_WORDS = 100_000  # What is encoded at a time stays in the cache until it is scored.
 
 
 def points_from(points: Points, first: int) -> Points:
@@ -39,7 +39,7 @@ class Lattice:
         self._frame: Frame | None = None
         self._words: Words | None = None
         self.width = word_count(columns)
-        self._stretch = max(_STRETCH_WORDS // self.width // BLOCK, 1) * BLOCK
+        self._stretch = max(STRETCH_WORDS // self.width // BLOCK, 1) * BLOCK
 
     @property
     def frame(self) -> Frame:

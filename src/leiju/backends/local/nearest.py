@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from leiju.backends.interface import Floats, NotFiniteError
 from leiju.backends.local.bounds import sweep_cycles
+from leiju.backends.local.lattice import STRETCH_WORDS
 from leiju.kernels.assign.bytes import BATCH, centre_bytes, label_by_bytes, word_space
 from leiju.kernels.assign.direct import MOST_COLUMNS, label_directly
 from leiju.kernels.assign.margins import sweep_margins
@@ -16,7 +17,6 @@ from leiju.kernels.points import Points, padded
 from leiju.kernels.target import VNNI
 from leiju.kernels.threads import parallel_map, run_spans, spans
 
-_STRETCH_WORDS = 100_000  # What is encoded at a time stays in the cache until it is scored.
 _SCREEN_SETUP = 50_000  # In cycles.
 _RUN = 4 * BATCH
 
@@ -60,7 +60,7 @@ def _label_on_lattice(
     error = lay_out(centres, frame, panels)
 
     def label(span: tuple[int, int]) -> None:
-        size = padded(min(span[1] - span[0], _STRETCH_WORDS // width + 1), _RUN)
+        size = padded(min(span[1] - span[0], STRETCH_WORDS // width + 1), _RUN)
         words, moves = np.empty((size, width), np.uint32), empty_moves(size)
         bounds = np.empty(size, np.float32), np.empty(k, np.float32)
         for start in range(*span, size):

@@ -1,12 +1,14 @@
 """The settings of `leiju places`. Nothing heavy is imported here."""
 
+import math
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Literal
 
 from leiju.files.options import FileOptions
 from leiju.files.tracks.options import ColumnOptions
-from leiju.jobs.settings import RunOptions, flag
+from leiju.jobs.ranges import check_number
+from leiju.jobs.settings import RunOptions
 from leiju.notes import InputError
 
 TABLES = ("people", "places", "routes", "origin_destination", "stays", "trips")
@@ -63,11 +65,8 @@ class PlaceOptions(RunOptions, FileOptions, ColumnOptions, RuleOptions, ClockOpt
         super().__post_init__()
         for name, (low, high) in _RANGES.items():
             value = getattr(self, name)
-            if not (isinstance(value, Real) and low <= float(value) <= high) and (name, value) != ("route_width", None):
-                raise InputError(
-                    f"{flag(name)} must be a number from {low:,} to {high:,}.",
-                    f"{flag(name)} 必须是 {low:,} 到 {high:,} 之间的数。",
-                )
+            # Only the route's width may be left to the job.
+            check_number(name, math.nan if value is None and name != "route_width" else value, low, high)
         if not (isinstance(self.min_trips, Integral) and self.min_trips >= 1):
             raise InputError("--min-trips must be a whole number from 1.", "--min-trips 必须是正整数。")
         if self.input_timezone and not self.timezone:
